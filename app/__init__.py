@@ -1,0 +1,1 @@
+"""The web process: REST, event streams and pages. It never imports torch."""

@@ -1,0 +1,1 @@
+"""Train regularized models, and watch them generalize."""

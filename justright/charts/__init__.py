@@ -1,0 +1,1 @@
+"""Plotly figures, defined once for every place that shows them."""

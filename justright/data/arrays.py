@@ -1,0 +1,21 @@
+"""The rows of a dataset as the trainer gets them. The test rows are never among them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Rows:
+    x: NDArray[Any]  # (n, inputs) float32, all finite
+    y: NDArray[Any]  # classes: (n,) int64; regression: (n, targets) float32, standardized
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    train: Rows
+    validation: Rows
+    classes: int  # 0 for regression
+    target_scale: float = 1.0  # turns a standardized residual back into the target's units
+    input_names: tuple[str, ...] = ()  # the table's column behind each input

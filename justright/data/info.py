@@ -1,0 +1,47 @@
+"""What is known about a dataset without loading its rows."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from justright.spec.datasets import Task
+
+ColumnKind = Literal["number", "category", "date", "ignored"]
+
+
+class Column(BaseModel):
+    name: str
+    kind: ColumnKind
+    missing: int
+
+
+class Inspection(BaseModel):
+    """How a file is read."""
+
+    rows: int
+    columns: list[Column]
+    warnings: list[str]
+
+
+class Splits(BaseModel):
+    """Rows in each split."""
+
+    train: int
+    validation: int
+    test: int
+
+
+class DatasetInfo(Inspection):
+    """An upload that was read, typed and split."""
+
+    id: str = Field(description="A hash of the content and of how it is split.")
+    name: str
+    task: Task
+    targets: list[str]
+    classes: list[str] = Field(description="In the order of the outputs. Empty for regression.")
+    splits: Splits
+    input_shape: list[int] = Field(description="The shape of one row as the network gets it.")
+
+    @property
+    def outputs(self) -> int:
+        return len(self.classes or self.targets)

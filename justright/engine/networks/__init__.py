@@ -1,0 +1,1 @@
+"""The networks that a pack can hold."""

@@ -1,0 +1,1 @@
+"""What each regularizer does to a pack."""

@@ -1,0 +1,20 @@
+"""What every part of a spec has in common."""
+
+from typing import Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+
+class Spec(BaseModel):
+    """Immutable, and strict about unknown fields, so that a typo never trains the default."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+def default_tag(field: str, tag: str) -> BeforeValidator:
+    """Let the field that tells the members of a union apart be left out."""
+
+    def fill(value: Any) -> Any:
+        return {field: tag, **value} if isinstance(value, dict) else value
+
+    return BeforeValidator(fill)

@@ -1,0 +1,60 @@
+"""What the REST API answers with. The store builds these, and the client reads them."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from justright.curve import Markers, Point, RunOutcome
+from justright.data.info import DatasetInfo
+from justright.results import JobResult
+from justright.spec.jobs import JobSpec
+
+JobState = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+RunState = Literal[JobState, "diverged"]
+FINISHED: frozenset[JobState] = frozenset({"succeeded", "failed", "cancelled"})
+
+
+class Dataset(DatasetInfo):
+    created_at: datetime
+
+
+class Sample(BaseModel):
+    """A dataset that needs no upload."""
+
+    name: str
+    title: str
+    description: str
+
+
+class Run(Markers):
+    id: str
+    state: RunState
+    epoch: int = Field(description="Epochs completed so far.")
+    resumed_from_epoch: int | None
+    outcome: RunOutcome | None
+
+
+class JobSummary(BaseModel):
+    id: str
+    kind: str
+    state: JobState
+    dataset_id: str | None
+    dataset_name: str | None
+    spec: JobSpec
+    result: JobResult | None
+    model_id: str | None
+    error: str | None = Field(description="Why the job failed.")
+    cancel_requested: bool
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+
+class Job(JobSummary):
+    runs: list[Run]
+    workers_alive: int = Field(description="With none, an unfinished job waits.")
+
+
+class PointEvent(Point):
+    run_id: str

@@ -1,0 +1,1 @@
+"""The Celery worker: it claims tasks and runs the pipeline."""
