@@ -1,0 +1,98 @@
+"""The commands that run the service: up, server, worker, migrate and token."""
+
+from typing import Annotated
+
+import typer
+
+from justright.cli.ports import LOOPBACK, free_port, is_healthy
+from justright.cli.slots import CORES_PER_SLOT, machine_slots
+from justright.cli.supervisor import supervising
+from justright.cli.terminal import say
+from justright.errors import JustrightError
+
+Port = Annotated[int, typer.Option(min=0, max=65535, help="The port. 0 takes any free one.")]
+Slots = Annotated[
+    int | None,
+    typer.Option(
+        min=1,
+        help="Jobs that train at once. "
+        f"Left out: one a GPU, or else one for every {CORES_PER_SLOT} cores.",
+    ),
+]
+
+
+def up(port: Port = 8000, slots: Slots = None) -> None:
+    """Start the server and the workers on this machine, and print a sign-in link."""
+    from justright.cli.database import open_database
+    from justright.settings import Settings
+    from justright.store.tokens import create_sign_in_code, ensure_first_token
+
+    settings = Settings()
+    port = free_port(LOOPBACK, port, "up")
+    with supervising() as supervisor:
+        with open_database(settings, migrate=True) as engine:
+            first_token = ensure_first_token(engine, settings)
+            server = supervisor.start_server(LOOPBACK, port)
+            supervisor.start_workers(machine_slots(slots))
+            supervisor.watch(until=lambda: not server.alive or is_healthy(port), every_s=0.02)
+            if not server.alive:
+                raise JustrightError("The server could not start. Its reason is above.")
+            code = create_sign_in_code(engine)
+        say(f"justright is ready. Sign in: http://{LOOPBACK}:{port}/sign-in?code={code}")
+        _say_how_to_get_a_token(first_token)
+        supervisor.watch()
+
+
+def server(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = LOOPBACK,
+    port: Port = 8000,
+) -> None:
+    """Serve the pages and the REST API, with no worker."""
+    from justright.app.server import serve
+    from justright.cli.database import open_database
+    from justright.settings import Settings
+    from justright.store.tokens import ensure_first_token
+
+    settings = Settings()
+    port = free_port(host, port, "server")
+    with open_database(settings, migrate=False) as engine:
+        _say_how_to_get_a_token(ensure_first_token(engine, settings))
+    serve(settings, host, port)
+
+
+def worker(slots: Slots = None) -> None:
+    """Train queued jobs, with one warm process in each slot."""
+    from justright.cli.database import open_database
+    from justright.settings import Settings
+
+    with supervising() as supervisor:
+        with open_database(Settings(), migrate=False):
+            supervisor.start_workers(machine_slots(slots))
+        supervisor.watch()
+
+
+def migrate() -> None:
+    """Create the database's tables, or bring them up to date."""
+    from justright.cli.database import open_database
+    from justright.settings import Settings
+
+    with open_database(Settings(), migrate=True):
+        say("The database is up to date.")
+
+
+def token(
+    name: Annotated[str, typer.Option(help="What the token is for.")] = "command line",
+) -> None:
+    """Print a new token: export JUSTRIGHT_TOKEN=$(justright token)"""
+    from justright.cli.database import open_database
+    from justright.settings import Settings
+    from justright.store.tokens import create_token
+
+    with open_database(Settings(), migrate=False) as engine:
+        say(create_token(engine, name))
+
+
+def _say_how_to_get_a_token(first_token: str | None) -> None:
+    if first_token:
+        say(f"Your first token, shown only once: export JUSTRIGHT_TOKEN={first_token}")
+    say("A new token for REST and the CLI: export JUSTRIGHT_TOKEN=$(justright token)")
