@@ -1,0 +1,132 @@
+"""Open a file by what its bytes say it is, and get its named, untyped columns."""
+
+import gzip
+import io
+import zipfile
+import zlib
+from itertools import chain
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+import fastexcel
+import polars as pl
+
+from justright.data.delimited import decode, split_cells
+from justright.data.layout import RawTable, find_table
+from justright.data.limits import check_limit, check_shape
+from justright.data.text import unique_names
+from justright.data.wording import listed, quoted
+from justright.errors import InvalidInput
+
+_DAMAGE = (
+    EOFError,
+    gzip.BadGzipFile,
+    zipfile.BadZipFile,
+    zlib.error,
+    fastexcel.FastExcelError,
+    pl.exceptions.PolarsError,
+    pl.exceptions.PanicException,
+)
+
+
+def read_raw_table(path: Path, name: str) -> RawTable:
+    with path.open("rb") as stream:
+        magic = stream.read(4)
+        stream.seek(0)
+        try:
+            if magic == b"PAR1":
+                return _read_parquet(stream, name)
+            if magic == b"PK\x03\x04":
+                return _read_zip(path, name)
+            if magic.startswith(b"\x1f\x8b"):
+                return _read_text(io.BufferedReader(gzip.GzipFile(fileobj=stream)), name)
+            return _read_text(stream, name)
+        except _DAMAGE as error:
+            raise InvalidInput(
+                f"{name} is damaged or cut short, so it cannot be read. Export it again."
+            ) from error
+
+
+def _read_text(stream: IO[bytes], name: str) -> RawTable:
+    blocks = decode(stream, name)
+    head = next(blocks, "")
+    start = "".join(head[:200].split())
+    if not head.strip():
+        raise InvalidInput(f"{name} is empty. Upload a table with one row for each example.")
+    if start.startswith('{"'):
+        return _read_json_lines("".join(chain([head], blocks)), name)
+    if start.startswith(("[{", "[[", "<?xml", "<!", "<html")):
+        raise InvalidInput(f"{name} is a JSON, XML or HTML document, not a table. Save it as CSV.")
+    return find_table(split_cells(head, blocks, name), name)
+
+
+def _read_json_lines(text: str, name: str) -> RawTable:
+    check_limit(name, "rows", text.count("\n"))
+    try:
+        return _flatten(pl.read_ndjson(text.encode(), infer_schema_length=None), name)
+    except pl.exceptions.PolarsError as error:
+        raise InvalidInput(
+            f"{name} is not JSON Lines. Put one whole JSON object on each line, or save it as CSV."
+        ) from error
+
+
+def _read_parquet(stream: IO[bytes], name: str) -> RawTable:
+    scan = pl.scan_parquet(stream)
+    check_shape(name, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
+    return _flatten(scan.collect(), name)
+
+
+def _read_zip(path: Path, name: str) -> RawTable:
+    with zipfile.ZipFile(path) as archive:
+        check_limit(name, "unpacked bytes", sum(file.file_size for file in archive.infolist()))
+        if "xl/workbook.xml" in archive.namelist():
+            return _read_workbook(path, name)
+        files = [file.filename for file in archive.infolist() if _is_content(file)]
+        if len(files) != 1:
+            raise InvalidInput(
+                f"{name} holds {listed(files) or 'no file'}. Upload one table on its own."
+            )
+        try:
+            member = archive.open(files[0])
+        except RuntimeError as error:
+            raise InvalidInput(
+                f"{name} needs a password or an unusual unpacker. Upload the table unpacked."
+            ) from error
+        return _read_text(member, name)
+
+
+def _is_content(file: zipfile.ZipInfo) -> bool:
+    parts = PurePosixPath(file.filename).parts
+    return not file.is_dir() and not any(part.startswith((".", "__MACOSX")) for part in parts)
+
+
+def _read_workbook(path: Path, name: str) -> RawTable:
+    workbook = fastexcel.read_excel(path.read_bytes())
+    sheets = (
+        workbook.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string")
+        for sheet in workbook.sheet_names
+    )
+    sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
+    check_shape(name, sheet.height, sheet.width)
+    table = find_table(sheet.to_polars(), name)
+    if len(workbook.sheet_names) > 1:
+        table.warnings.append(f"Only the largest sheet, {quoted(sheet.name)}, was read.")
+    return table
+
+
+def _flatten(frame: pl.DataFrame, name: str) -> RawTable:
+    """Make each field of a struct a column of its own, named `struct.field`."""
+
+    def leaves(column: pl.Series, path: str) -> list[tuple[str, pl.Series]]:
+        column = column.alias("cell")
+        if not isinstance(column.dtype, pl.Struct):
+            return [(path, column)]
+        fields = column.struct.unnest()
+        return [leaf for field in fields for leaf in leaves(field, f"{path}.{field.name}")]
+
+    found = [leaf for column in frame for leaf in leaves(column, column.name)]
+    if frame.is_empty():
+        raise InvalidInput(f"{name} has no rows. Upload a table with one row for each example.")
+    check_shape(name, frame.height, len(found))
+    paths, columns = zip(*found, strict=True)
+    return RawTable(dict(zip(unique_names(paths), columns, strict=True)), [])

@@ -1,0 +1,172 @@
+"""Turn columns into a network's inputs. Training and prediction both go through `encode`."""
+
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field
+
+from justright.data.dates import parse_dates
+from justright.data.numbers import DecimalMark, parse_numbers
+from justright.data.text import category_keys
+
+Floats = NDArray[np.float64]
+Inputs = NDArray[np.float32]
+Cycle = Literal["year", "week", "day"]
+
+LINEAR_RANGE = 4.0  # standard deviations
+CYCLE_DAYS: dict[Cycle, float] = {"year": 365.2425, "week": 7.0, "day": 1.0}
+ROWS_AT_ONCE = 2**16
+
+
+class Scale(BaseModel):
+    center: float
+    spread: float
+
+    def standardize(self, values: Floats) -> Floats:
+        with np.errstate(over="ignore"):
+            return (values - self.center) / self.spread
+
+
+class NumberFeature(BaseModel):
+    kind: Literal["number"] = "number"
+    column: str
+    decimal: DecimalMark
+    scale: Scale
+    flags_missing: bool
+
+    @property
+    def width(self) -> int:
+        return 1 + self.flags_missing
+
+    def write(self, cells: pl.Series, out: Inputs) -> None:
+        values = parse_numbers(cells, self.decimal).to_numpy()
+        _write_measure(values, self.scale, self.flags_missing, out)
+
+
+class DateFeature(BaseModel):
+    kind: Literal["date"] = "date"
+    column: str
+    layout: str
+    scale: Scale
+    flags_missing: bool
+    cycles: list[Cycle]
+
+    @property
+    def width(self) -> int:
+        return 1 + self.flags_missing + 2 * len(self.cycles)
+
+    def write(self, cells: pl.Series, out: Inputs) -> None:
+        days = days_since_1970(parse_dates(cells, self.layout))
+        _write_measure(days, self.scale, self.flags_missing, out)
+        for i, wave in enumerate(self._waves(days), start=1 + self.flags_missing):
+            out[:, i] = np.nan_to_num(wave)
+
+    def _waves(self, days: Floats) -> Iterator[Floats]:
+        for cycle in self.cycles:
+            angle = 2 * np.pi * days / CYCLE_DAYS[cycle]
+            yield from (np.sin(angle), np.cos(angle))
+
+
+class CategoryFeature(BaseModel):
+    """One input for each category; then one for all others and one for missing, if train had any.
+
+    Without such an input, an unseen or missing value is all zeros.
+    """
+
+    kind: Literal["category"] = "category"
+    column: str
+    categories: list[str]
+    flags_other: bool
+    flags_missing: bool
+
+    @property
+    def width(self) -> int:
+        return len(self.categories) + self.flags_other + self.flags_missing
+
+    def write(self, cells: pl.Series, out: Inputs) -> None:
+        keys = category_keys(cells)
+        slots = _positions(keys, self.categories)
+        missing = keys.is_null().to_numpy()
+        if self.flags_other:
+            slots[(slots < 0) & ~missing] = len(self.categories)
+        if self.flags_missing:
+            slots[missing] = self.width - 1
+        rows = np.flatnonzero(slots >= 0)
+        out[rows, slots[rows]] = 1
+
+
+class ClassTarget(BaseModel):
+    kind: Literal["classes"] = "classes"
+    column: str
+    classes: list[str]
+
+
+class NumberTargets(BaseModel):
+    kind: Literal["numbers"] = "numbers"
+    scales: dict[str, Scale]
+
+
+Feature = NumberFeature | DateFeature | CategoryFeature
+
+
+class Preprocessing(BaseModel):
+    """Everything that was fitted on the train rows."""
+
+    features: list[Annotated[Feature, Field(discriminator="kind")]]
+    target: ClassTarget | NumberTargets = Field(discriminator="kind")
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        return tuple(feature.column for feature in self.features for _ in range(feature.width))
+
+
+def encode(preprocessing: Preprocessing, columns: Mapping[str, pl.Series]) -> Inputs:
+    """(rows, inputs), all finite. Columns match by name, and hold text or typed values."""
+    rows = len(next(iter(columns.values())))
+    inputs = np.zeros((rows, len(preprocessing.input_names)), dtype=np.float32)
+    # Writing down a column is slow once the rows no longer fit the cache.
+    for top in range(0, rows, ROWS_AT_ONCE):
+        block, left = inputs[top : top + ROWS_AT_ONCE], 0
+        for feature in preprocessing.features:
+            cells = columns[feature.column].slice(top, ROWS_AT_ONCE)
+            feature.write(cells, block[:, left : left + feature.width])
+            left += feature.width
+    return inputs
+
+
+def encode_target(preprocessing: Preprocessing, columns: Mapping[str, pl.Series]) -> NDArray[Any]:
+    """Class indices, with -1 for a label that is no class, or standardized numbers."""
+    target = preprocessing.target
+    if isinstance(target, ClassTarget):
+        classes = category_keys(pl.Series(target.classes)).to_list()
+        return _positions(category_keys(columns[target.column]), classes)
+    numbers = [scale.standardize(columns[name].to_numpy()) for name, scale in target.scales.items()]
+    # A wild held-out target must leave the squared error finite in float32.
+    return np.clip(np.stack(numbers, axis=1), -1e15, 1e15).astype(np.float32)
+
+
+def days_since_1970(moments: pl.Series) -> Floats:
+    return (moments.dt.epoch("ms") / 86_400_000).to_numpy()
+
+
+def soft_clip(z: Floats) -> Floats:
+    """The identity within LINEAR_RANGE; beyond it, still rising but never twice as far out."""
+    clipped = np.clip(z, -LINEAR_RANGE, LINEAR_RANGE)
+    far = np.flatnonzero(np.abs(z) > LINEAR_RANGE)
+    clipped[far] *= 2 - LINEAR_RANGE / np.abs(z[far])
+    return clipped
+
+
+def _write_measure(values: Floats, scale: Scale, flags_missing: bool, out: Inputs) -> None:
+    missing = ~np.isfinite(values)
+    out[:, 0] = np.where(missing, 0, soft_clip(scale.standardize(values)))
+    if flags_missing:
+        out[:, 1] = missing
+
+
+def _positions(keys: pl.Series, known: list[str]) -> NDArray[np.int64]:
+    positions = keys.cast(pl.Enum(known), strict=False).to_physical().cast(pl.Int64)
+    return positions.fill_null(-1).to_numpy(writable=True)

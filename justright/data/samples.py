@@ -1,0 +1,106 @@
+"""Datasets to try without uploading anything."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from justright.data.info import DatasetInfo
+from justright.data.wording import listed, quoted
+from justright.errors import NotFound
+from justright.spec.datasets import DatasetOptions, Task
+
+TARGET = "target"
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    title: str
+    description: str
+    task: Task
+    make_columns: Callable[[], dict[str, Any]]
+
+
+def _noisy(rows: int = 4000, signals: int = 6, noises: int = 14) -> dict[str, Any]:
+    """A curved boundary that takes some epochs to learn, and noise that can only be memorized."""
+    import numpy as np
+
+    # NumPy promises never to change this generator's stream.
+    random = np.random.RandomState(0)
+    x = random.standard_normal((rows, signals + noises)).round(3)
+    score = (
+        x[:, 0] * x[:, 1] + np.sin(2 * x[:, 2]) + np.abs(x[:, 3]) - np.abs(x[:, 4]) + x[:, 5] / 2
+    )
+    flipped = random.random_sample(rows) < 0.1
+    columns = {f"x{i}": values for i, values in enumerate(x.T, 1)}
+    return {**columns, TARGET: np.where((score > 0) ^ flipped, "yes", "no")}
+
+
+def _bundled(name: str) -> dict[str, Any]:
+    from sklearn import datasets  # type: ignore[import-untyped]
+
+    options = {"scaled": False} if name == "diabetes" else {}
+    bunch = getattr(datasets, f"load_{name}")(**options)
+    target = bunch.target_names[bunch.target] if "target_names" in bunch else bunch.target
+    return {**dict(zip(map(str, bunch.feature_names), bunch.data.T, strict=True)), TARGET: target}
+
+
+SAMPLES = {
+    sample.name: sample
+    for sample in (
+        Sample(
+            "noisy",
+            "Noisy labels",
+            "4,000 generated rows, a tenth of them mislabelled. Overfits within seconds.",
+            "classification",
+            _noisy,
+        ),
+        Sample(
+            "breast_cancer",
+            "Breast cancer",
+            "569 tumours with 30 measurements each: benign or malignant.",
+            "classification",
+            partial(_bundled, "breast_cancer"),
+        ),
+        Sample(
+            "wine",
+            "Wine",
+            "178 wines with 13 chemical measurements each, from three cultivars.",
+            "classification",
+            partial(_bundled, "wine"),
+        ),
+        Sample(
+            "digits",
+            "Handwritten digits",
+            "1,797 digits of 8 × 8 pixels, in ten classes.",
+            "classification",
+            partial(_bundled, "digits"),
+        ),
+        Sample(
+            "diabetes",
+            "Diabetes",
+            "442 patients with 10 measurements each. Regression on the disease a year later.",
+            "regression",
+            partial(_bundled, "diabetes"),
+        ),
+    )
+}
+
+
+def build_sample(name: str, folder: Path) -> DatasetInfo:
+    """Save the sample as a file, and build it as if it had been uploaded."""
+    # Listing the samples should not cost the import of the reader.
+    import polars as pl
+
+    from justright.data.building import build_dataset
+
+    if name not in SAMPLES:
+        raise NotFound(f"There is no sample {quoted(name)}. Choose from {listed(list(SAMPLES))}.")
+    sample = SAMPLES[name]
+    with TemporaryDirectory() as scratch:
+        path = Path(scratch) / "sample"
+        pl.DataFrame(sample.make_columns()).write_parquet(path)
+        return build_dataset(path, name, DatasetOptions(target=TARGET, task=sample.task), folder)

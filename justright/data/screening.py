@@ -1,0 +1,62 @@
+"""Find the columns that a model must not learn from. No label is looked at."""
+
+import re
+
+import polars as pl
+
+from justright.data.columns import TypedColumn
+from justright.data.numbers import are_whole
+from justright.data.splitting import SPLIT_WORDS
+
+FEWEST_TO_JUDGE = 10
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^unnamed[\W_]+\d+$|^__index_level_"
+    r"|^(row|s|sl|sr|serial|record|case|obs)?[\W_]*(id|idx|index|no|nr|num|number|names?)\W*$"
+    r"|^(row|#)$)|[a-z]I[dD]$"
+)
+_YEAR_NAME = re.compile(r"(?i)year|yr")
+
+
+def reason_to_ignore(name: str, column: TypedColumn, is_first: bool) -> str | None:
+    """The end of the sentence "Column X is ignored because ...", or None for a usable column."""
+    if column.kind == "ignored":
+        return "it holds lists or bytes. Give each value a column of its own to use it"
+    values = column.values.drop_nulls()
+    if values.is_empty():
+        return "it is empty"
+    if column.kind == "category" and _names_splits(values):
+        return "it says train, validation or test. To split by it, give it as split_column"
+    if not column.values.has_nulls() and len(values) > 1 and values.min() == values.max():
+        return "it has the same value in every row"
+    if len(values) < FEWEST_TO_JUDGE or column.kind == "date":
+        return None
+    if column.kind == "number" and _counts_rows(name, values, is_first):
+        return "it numbers the rows, which can give the target away in a sorted table"
+    if _is_identifier(name, values):
+        return "nearly every row has its own value, like an identifier or free text"
+    return None
+
+
+def _names_splits(values: pl.Series) -> bool:
+    if values[0] not in SPLIT_WORDS or not values.is_in(list(SPLIT_WORDS)).all():
+        return False
+    splits = {SPLIT_WORDS[word] for word in values.unique()}
+    return len(splits) > 1 and SPLIT_WORDS["train"] in splits
+
+
+def _counts_rows(name: str, values: pl.Series, is_first: bool) -> bool:
+    if not (values[0] in (0, 1) or is_first) or _YEAR_NAME.search(name):
+        return False
+    # Rows that were filtered out after the numbering leave gaps.
+    if not (len(values) - 1 <= values[-1] - values[0] <= 1.25 * len(values)):
+        return False
+    return bool((values.diff() > 0).all()) and are_whole(values)
+
+
+def _is_identifier(name: str, values: pl.Series) -> bool:
+    is_text = values.dtype == pl.String
+    if _ID_NAME.search(name) and (is_text or are_whole(values)):
+        # Under half, so that a table whose rows each come twice still loses its identifier.
+        distinct = values.n_unique()
+        return distinct == len(values) or distinct > max(2 * FEWEST_TO_JUDGE, 0.4 * len(values))
+    return is_text and values.n_unique() > 0.9 * len(values)

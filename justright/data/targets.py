@@ -1,0 +1,140 @@
+"""Decide the task, the classes and the scale of the target. Test rows have no say."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from justright.data.columns import TypedColumn, type_column
+from justright.data.numbers import are_whole, finite, parse_numbers
+from justright.data.reading import Table
+from justright.data.splitting import Integers, Mask
+from justright.data.text import category_keys, spellings
+from justright.data.wording import counted, listed, quoted
+from justright.errors import InvalidInput
+from justright.spec.datasets import Task
+
+MOST_CLASSES = 1000
+FEW_CLASSES = 10
+RARE_CLASS_ROWS = 5
+REGRESSION_STRATA = 10
+LARGEST_TARGET = 1e150  # its square still fits a float64
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    task: Task
+    values: pl.Series  # of every row: class keys or numbers; null where unusable
+    classes: list[str]
+    warnings: list[str]
+
+    def strata(self, rows: Mask) -> Integers:
+        values = self.values.filter(rows)
+        if self.task == "classification":
+            return values.rank("dense").to_numpy().astype(np.int64)
+        bins = min(REGRESSION_STRATA, max(len(values) // 10, 1))
+        return (values.rank("min").to_numpy().astype(np.int64) - 1) * bins // len(values)
+
+
+def read_target(table: Table, name: str, task: Task | None, visible: Mask) -> Target:
+    cells = table.cells[name]
+    subject = f"The target {quoted(name)} of {table.name}"
+    seen = type_column(name, cells.filter(visible), table.decimal)
+    if seen.values.count() == 0:
+        raise InvalidInput(f"{subject} is empty. Fill it in, or choose another column.")
+    if seen.kind == "ignored" or (seen.kind == "date" and task != "classification"):
+        held = "dates" if seen.kind == "date" else "lists or bytes"
+        raise InvalidInput(f"{subject} holds {held}. Choose a column of labels or numbers.")
+
+    warnings = []
+    if task is None:
+        task, warnings = _choose_task(name, seen)
+    if task == "regression":
+        if seen.kind != "number":
+            examples = listed(seen.values.drop_nulls().unique(maintain_order=True).to_list(), 3)
+            raise InvalidInput(
+                f"{subject} holds text ({examples}), and regression needs numbers. "
+                "Set task to classification, or choose another column."
+            )
+        numbers = parse_numbers(cells.to_physical(), seen.decimal)
+        values = finite(numbers.set((numbers.abs() > LARGEST_TARGET).fill_null(False), None))
+        return Target(name, task, values, [], warnings + seen.warnings)
+
+    labels = spellings(cells)
+    if seen.kind == "number":
+        labels = labels.set(parse_numbers(cells, seen.decimal).is_infinite().fill_null(False), None)
+    keys = category_keys(labels)
+    classes, notes = _classes(labels.filter(visible), keys.filter(visible), subject)
+    return Target(name, task, keys, classes, warnings + notes)
+
+
+def check_varies(target: Target, train: Mask, table_name: str) -> None:
+    values = target.values.filter(train)
+    if values.n_unique() > 1:
+        return
+    subject = f"The target {quoted(target.name)} of {table_name}"
+    if target.task == "regression":
+        raise InvalidInput(
+            f"{subject} is constant: it is {values[0]:g} in every training row, so there is "
+            "nothing to learn. Choose another column."
+        )
+    raise InvalidInput(
+        f"{subject} has only one class in its training rows, {quoted(values[0])}. "
+        "Add rows of a second class, or choose another column."
+    )
+
+
+def _choose_task(name: str, seen: TypedColumn) -> tuple[Task, list[str]]:
+    if seen.kind != "number":
+        return "classification", []
+    values = seen.values.drop_nulls()
+    if not are_whole(values):
+        return "regression", []
+    distinct, counts = np.unique(values.to_numpy(), return_counts=True)
+    if len(distinct) <= 2:
+        return "classification", []
+    are_few = len(distinct) <= min(FEW_CLASSES, len(values) / 3)
+    # Class codes run from 0 or 1 without gaps and are about equally common. Counts taper off.
+    are_codes = (
+        distinct[0] in (0, 1)
+        and distinct[-1] - distinct[0] + 1 == len(distinct) <= 50
+        and counts.min() >= max(RARE_CLASS_ROWS, counts.max() / 3)
+    )
+    task: Task = "classification" if are_few or are_codes else "regression"
+    if len(distinct) > 100:
+        return task, []
+    other = "regression" if task == "classification" else "classification"
+    return task, [
+        f"The target {quoted(name)} holds {len(distinct)} different whole numbers, so the task "
+        f"is {task}. Set task to {other} to change that."
+    ]
+
+
+def _classes(labels: pl.Series, keys: pl.Series, subject: str) -> tuple[list[str], list[str]]:
+    """Each class under its most common spelling, in order, and what to warn about."""
+    classes = (
+        pl.DataFrame({"key": keys, "label": labels})
+        .drop_nulls()
+        .group_by("key", "label")
+        .len()
+        .sort("len", "label", descending=[True, False])
+        .group_by("key")
+        .agg(pl.col("label").first(), rows=pl.col("len").sum(), spellings=pl.len())
+        .sort(pl.col("key").cast(pl.Float64, strict=False), "key", nulls_last=True)
+    )
+    if classes.height > min(MOST_CLASSES, max(FEW_CLASSES, keys.count() / 2)):
+        raise InvalidInput(
+            f"{subject} has {classes.height:,} different values in "
+            f"{counted(keys.count(), 'non-test row')}, too many to be classes. "
+            "Choose another column or, if these are numbers, set task to regression."
+        )
+    warnings = []
+    if merged := classes.filter(pl.col("spellings") > 1).get_column("label").to_list():
+        warnings.append(f"Labels that differ only by case are one class: {listed(merged)}.")
+    if rare := classes.filter(pl.col("rows") < RARE_CLASS_ROWS).get_column("label").to_list():
+        warnings.append(
+            f"These classes are rare, with fewer than {RARE_CLASS_ROWS} rows to learn from: "
+            f"{listed(rare)}. Their scores mean little. Add rows, or merge or correct the labels."
+        )
+    return classes.get_column("label").to_list(), warnings
