@@ -1,17 +1,46 @@
 """Settings, read from JUSTRIGHT_* environment variables."""
 
 from pathlib import Path
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, SecretStr
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import ByteSize, Field, SecretStr, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="JUSTRIGHT_", env_ignore_empty=True)
+    model_config = SettingsConfigDict(
+        env_prefix="JUSTRIGHT_", env_ignore_empty=True, hide_input_in_errors=True
+    )
 
     home: Path = Field(default_factory=lambda: Path.home() / ".justright")
-    database_url: str | None = None
-    broker_url: str | None = None
-    storage_url: str | None = None
+    database_url: str | None = Field(default=None, repr=False)
+    broker_url: str | None = Field(default=None, repr=False)
+    storage_url: str | None = Field(default=None, repr=False)
     token: SecretStr | None = None
     url: str = "http://127.0.0.1:8000"
+    allowed_hosts: Annotated[list[str], NoDecode] = []
+    max_upload_size: ByteSize = Field(default=ByteSize(4 * 2**30), gt=0)
+    lease_seconds: float = Field(default=15, ge=2, le=86_400)
+    max_attempts: int = Field(default=3, ge=1)
+    log_level: Literal["debug", "info", "warning", "error"] = "warning"
+
+    @field_validator("home")
+    @classmethod
+    def _make_absolute(cls, home: Path) -> Path:
+        return home.expanduser().absolute()
+
+    @field_validator("allowed_hosts", mode="before")
+    @classmethod
+    def _split_at_commas(cls, hosts: Any) -> Any:
+        return hosts.lower().replace(",", " ").split() if isinstance(hosts, str) else hosts
+
+    @field_validator("log_level", mode="before")
+    @classmethod
+    def _ignore_case(cls, level: Any) -> Any:
+        return level.lower() if isinstance(level, str) else level
+
+    def folder(self, name: str = "") -> Path:
+        """The data folder, or a folder in it, made if need be. Only its owner may look inside."""
+        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (self.home / name).mkdir(exist_ok=True)
+        return self.home / name

@@ -58,3 +58,17 @@ class Job(JobSummary):
 
 class PointEvent(Point):
     run_id: str
+
+
+class FieldError(BaseModel):
+    field: str = Field(description="A dotted path into what was sent.")
+    message: str
+
+
+class Problem(BaseModel):
+    """An error, as RFC 9457 lays it out."""
+
+    title: str
+    status: int
+    detail: str = Field(description="The thing, the cause and the way out.")
+    errors: list[FieldError] = Field(default=[], description="Set when fields fail validation.")

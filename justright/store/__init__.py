@@ -1,1 +1,1 @@
-"""Tables, queries and artifacts."""
+"""Tables, queries and stored files. Queries take a transaction, and leave the commit to it."""

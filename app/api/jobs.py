@@ -1,0 +1,77 @@
+"""Submit, read, follow and cancel jobs."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, BackgroundTasks, Header, Query
+from fastapi.sse import EventSourceResponse
+from sqlalchemy import Connection
+
+from justright.app.dependencies import Database, Limit, Offset, Shared
+from justright.app.stream import job_events
+from justright.pipeline.plan import host_memory_bytes, plan_job
+from justright.spec.jobs import JobSpec
+from justright.spec.runs import RunSpec
+from justright.store import datasets, events, jobs, lifecycle, tasks, workers
+from justright.views import Job, JobSummary
+
+router = APIRouter(prefix="/jobs", tags=["jobs"])
+
+
+@router.post("", status_code=202)
+def submit_job(
+    spec: JobSpec,
+    shared: Shared,
+    afterwards: BackgroundTasks,
+    idempotency_key: Annotated[str | None, Header(min_length=1, max_length=255)] = None,
+) -> Job:
+    """Queue a job. Sent again with the same Idempotency-Key, it answers with the same job."""
+    with shared.engine.begin() as tx:
+        if earlier := jobs.find_repeat(tx, spec, idempotency_key):
+            return earlier
+        job = jobs.create(tx, spec, _plan(tx, spec), idempotency_key)
+        task_ids = tasks.queued_of_job(tx, job.id)
+    # After the commit, or a fast worker finds no row; after the answer, in case the broker hangs.
+    afterwards.add_task(shared.dispatcher.wake, task_ids)
+    return job
+
+
+@router.get("")
+def list_jobs(db: Database, limit: Limit = 50, offset: Offset = 0) -> list[JobSummary]:
+    with db.begin() as tx:
+        return jobs.list_recent(tx, limit, offset)
+
+
+@router.get("/{job_id}")
+def get_job(job_id: str, db: Database) -> Job:
+    with db.begin() as tx:
+        return jobs.get(tx, job_id)
+
+
+@router.post("/{job_id}/cancel")
+def cancel_job(job_id: str, db: Database) -> Job:
+    """Stop a job. One that has finished stays as it is."""
+    with db.begin() as tx:
+        lifecycle.cancel(tx, job_id)
+        return jobs.get(tx, job_id)
+
+
+@router.get("/{job_id}/events", response_class=EventSourceResponse)
+def follow_job(
+    job_id: str,
+    shared: Shared,
+    after: Annotated[int, Query(ge=0, description="Stands in for Last-Event-ID.")] = 0,
+    last_event_id: Annotated[int | None, Header(ge=0)] = None,
+) -> EventSourceResponse:
+    """Stream `job` and `point` events until the job has finished."""
+    with shared.engine.begin() as tx:
+        heads = events.heads(tx, [job_id])
+        job = jobs.get(tx, job_id)
+    # A browser that reconnects keeps the address and adds the header, so the header wins.
+    cursor = after if last_event_id is None else last_event_id
+    stream = job_events(shared.poller, job, heads[job.id], cursor)
+    return EventSourceResponse(stream, headers={"X-Accel-Buffering": "no"})
+
+
+def _plan(tx: Connection, spec: JobSpec) -> list[list[RunSpec]]:
+    memory_bytes = workers.largest_memory(tx) or host_memory_bytes()
+    return plan_job(spec, datasets.get(tx, spec.dataset_id), memory_bytes)

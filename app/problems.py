@@ -1,0 +1,88 @@
+"""Every error becomes problem+json under /api, and a page elsewhere."""
+
+import errno
+import json
+import logging
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from sqlalchemy import exc as database
+from starlette.exceptions import HTTPException
+
+from justright.app.pages.rendering import render
+from justright.app.validation import explain
+from justright.errors import Conflict, InvalidInput, JustrightError, NotFound, TooLarge
+from justright.views import FieldError, Problem
+
+logger = logging.getLogger(__name__)
+
+MEDIA_TYPE = "application/problem+json"
+_STATUSES = {TooLarge: 413, InvalidInput: 422, NotFound: 404, Conflict: 409}
+_ERRORS_IN_DETAIL = 5
+
+
+def wants_json(request: Request) -> bool:
+    path: str = request.scope["path"]
+    return f"{path}/".startswith(("/api/", "/healthz/", "/openapi.json/"))
+
+
+def problem(
+    request: Request,
+    status: int,
+    detail: str,
+    errors: Sequence[FieldError] = (),
+    headers: Mapping[str, str] | None = None,
+) -> Response:
+    body = Problem(
+        title=HTTPStatus(status).phrase, status=status, detail=detail, errors=list(errors)
+    ).model_dump(exclude_defaults=True)
+    if wants_json(request):
+        # json.dumps escapes the lone surrogates that a message may quote from the request.
+        response = Response(json.dumps(body), status, media_type=MEDIA_TYPE)
+    else:
+        response = render(request, "error.html", body, status)
+    response.headers.update(headers or {})
+    return response
+
+
+def handle_errors(app: FastAPI) -> None:
+    app.exception_handler(JustrightError)(_own_error)
+    app.exception_handler(RequestValidationError)(_invalid_request)
+    app.exception_handler(HTTPException)(_http_error)
+    app.exception_handler(database.OperationalError)(database_unavailable)
+    app.exception_handler(database.TimeoutError)(database_unavailable)
+    app.exception_handler(Exception)(_unexpected)
+
+
+async def database_unavailable(request: Request, error: Exception) -> Response:
+    logger.warning("The database does not answer: %s", getattr(error, "orig", error))
+    detail = "The database does not answer. Try again in a moment."
+    return problem(request, 503, detail, headers={"Retry-After": "2"})
+
+
+async def _own_error(request: Request, error: JustrightError) -> Response:
+    status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 400)
+    return problem(request, status, str(error))
+
+
+async def _invalid_request(request: Request, error: RequestValidationError) -> Response:
+    errors = explain(request, error)
+    sentences = [f"{each.field}: {each.message}" if each.field else each.message for each in errors]
+    if (more := len(sentences) - _ERRORS_IN_DETAIL) > 0:
+        sentences[_ERRORS_IN_DETAIL:] = [f"And {more} more."]
+    return problem(request, 422, " ".join(sentences), errors)
+
+
+async def _http_error(request: Request, error: HTTPException) -> Response:
+    path = request.scope["path"]
+    plainer = {404: f"There is nothing at {path}.", 405: f"{path} takes no {request.method}."}
+    detail = plainer.get(error.status_code, error.detail)
+    return problem(request, error.status_code, detail, headers=error.headers)
+
+
+async def _unexpected(request: Request, error: Exception) -> Response:
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return problem(request, 507, "The server's disk is full.")
+    return problem(request, 500, "Something went wrong in the server. Its log says what.")

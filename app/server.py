@@ -1,0 +1,48 @@
+"""Serve the application with uvicorn."""
+
+import logging
+import socket
+
+import uvicorn
+
+from justright.app.main import create_app
+from justright.app.poller import Poller
+from justright.settings import Settings
+
+_GRACE_SECONDS = 5
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, poller: Poller) -> None:
+        super().__init__(config)
+        self._poller = poller
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # The lifespan's shutdown is too late for this: uvicorn first waits for open streams.
+        self._poller.close()
+        await super().shutdown(sockets)
+
+
+def serve(settings: Settings, host: str, port: int) -> None:
+    """Answer requests until SIGTERM or SIGINT."""
+    logging.basicConfig(level=settings.log_level.upper(), format="%(levelname)s: %(message)s")
+    logging.getLogger("uvicorn.access").addFilter(_drop_query)
+    app = create_app(settings)
+    config = uvicorn.Config(
+        app,
+        host=host,
+        port=port,
+        log_config=None,
+        server_header=False,
+        timeout_graceful_shutdown=_GRACE_SECONDS,
+    )
+    _Server(config, app.state.services.poller).run()
+
+
+def _drop_query(record: logging.LogRecord) -> bool:
+    """The sign-in link carries its secret in the query string."""
+    if isinstance(record.args, tuple):
+        record.args = tuple(
+            each.partition("?")[0] if isinstance(each, str) else each for each in record.args
+        )
+    return True

@@ -1,0 +1,91 @@
+"""Create and read jobs. Their states change in lifecycle.py."""
+
+from collections.abc import Sequence
+from itertools import count
+
+from sqlalchemy import Connection, insert, select
+
+from justright.errors import Conflict, NotFound
+from justright.spec.jobs import JobSpec
+from justright.spec.runs import RunSpec
+from justright.store import runs, workers
+from justright.store.sql import insert_if_new, new_id
+from justright.store.tables import dataset, job, run, task
+from justright.views import Job, JobSummary
+
+_SUMMARIES = select(job, dataset.c.name.label("dataset_name")).select_from(job.outerjoin(dataset))
+
+
+def create(
+    tx: Connection,
+    spec: JobSpec,
+    packs: Sequence[Sequence[RunSpec]],
+    idempotency_key: str | None = None,
+) -> Job:
+    """Queue a job: a task for each pack, and one that finishes it."""
+    job_id = new_id()
+    row = {
+        "id": job_id,
+        "kind": spec.kind,
+        "state": "queued",
+        "dataset_id": getattr(spec, "dataset_id", None),
+        "spec": spec,
+        "idempotency_key": idempotency_key,
+    }
+    tx.execute(insert_if_new(tx, job).values(row))
+    # With a key, this finds the row above, or that of a simultaneous request that got in first.
+    earlier = find_repeat(tx, spec, idempotency_key)
+    if earlier and earlier.id != job_id:
+        return earlier
+    _add_tasks(tx, job_id, packs)
+    return get(tx, job_id)
+
+
+def find_repeat(tx: Connection, spec: JobSpec, idempotency_key: str | None) -> Job | None:
+    """The job that was submitted with this key before, if any."""
+    if idempotency_key is None:
+        return None
+    job_id = tx.scalar(select(job.c.id).where(job.c.idempotency_key == idempotency_key))
+    if job_id is None:
+        return None
+    earlier = get(tx, job_id)
+    if earlier.spec != spec:
+        raise Conflict(
+            f"The Idempotency-Key {idempotency_key!r} was used for job {job_id}, which has "
+            "another spec. Use a new key for a new job."
+        )
+    return earlier
+
+
+def get(tx: Connection, job_id: str) -> Job:
+    # The job is read before its runs, so a finished job never shows an unfinished run.
+    row = tx.execute(_SUMMARIES.where(job.c.id == job_id)).mappings().first()
+    if row is None:
+        raise no_such_job(job_id)
+    details = {"runs": runs.of_job(tx, job_id), "workers_alive": workers.count_alive(tx)}
+    return Job.model_validate({**row, **details})
+
+
+def list_recent(tx: Connection, limit: int = 50, offset: int = 0) -> list[JobSummary]:
+    query = _SUMMARIES.order_by(job.c.created_at.desc(), job.c.id).limit(limit).offset(offset)
+    return [JobSummary.model_validate(dict(row)) for row in tx.execute(query).mappings()]
+
+
+def no_such_job(job_id: str) -> NotFound:
+    return NotFound(f"There is no job {job_id!r}.")
+
+
+def _add_tasks(tx: Connection, job_id: str, packs: Sequence[Sequence[RunSpec]]) -> None:
+    add_task = insert(task).values(job_id=job_id)
+    add_runs = insert(run).values(job_id=job_id, state="queued")
+    positions = count()
+    for pack in packs:
+        task_id = new_id()
+        tx.execute(add_task, {"id": task_id, "kind": "pack", "state": "queued"})
+        members = [
+            {"id": new_id(), "task_id": task_id, "position": next(positions), "spec": member}
+            for member in pack
+        ]
+        tx.execute(add_runs, members)
+    state = "waiting" if packs else "queued"
+    tx.execute(add_task, {"id": new_id(), "kind": "finish", "state": state})

@@ -1,0 +1,53 @@
+"""Read runs, their outcomes and their files."""
+
+from typing import Any
+
+from sqlalchemy import Connection, Select, select
+
+from justright.curve import Markers, RunOutcome
+from justright.errors import NotFound
+from justright.spec.runs import RunSpec
+from justright.store.tables import point, run
+from justright.views import Run
+
+
+def get(tx: Connection, run_id: str) -> Run:
+    row = tx.execute(_with_markers().where(run.c.id == run_id)).mappings().first()
+    if row is None:
+        raise NotFound(f"There is no run {run_id!r}.")
+    return Run.model_validate(dict(row))
+
+
+def of_job(tx: Connection, job_id: str) -> list[Run]:
+    query = _with_markers().where(run.c.job_id == job_id).order_by(run.c.position)
+    return [Run.model_validate(dict(row)) for row in tx.execute(query).mappings()]
+
+
+def specs_of_task(tx: Connection, task_id: str) -> dict[str, RunSpec]:
+    """The members of a pack, in order, by run id."""
+    query = select(run.c.id, run.c.spec).where(run.c.task_id == task_id).order_by(run.c.position)
+    return {row.id: RunSpec.model_validate(row.spec) for row in tx.execute(query)}
+
+
+def outcomes_of_job(tx: Connection, job_id: str) -> list[RunOutcome]:
+    query = select(run.c.outcome).where(run.c.job_id == job_id).order_by(run.c.position)
+    return [RunOutcome.model_validate(outcome) for outcome in tx.scalars(query)]
+
+
+def file_path(tx: Connection, run_id: str, name: str) -> str:
+    """Where one of a run's files lies in the artifact store."""
+    state = get(tx, run_id).state
+    files = tx.scalar(select(run.c.files).where(run.c.id == run_id)) or {}
+    if name not in files:
+        raise NotFound(
+            f"Run {run_id} ({state}) has no {name}. A run gets it when it ends with a usable epoch."
+        )
+    return str(files[name])
+
+
+def _with_markers() -> Select[*tuple[Any, ...]]:
+    """A run's markers are those of its latest point."""
+    own = [run.c[name] for name in Run.model_fields if name in run.c]
+    markers = [point.c[name] for name in Markers.model_fields]
+    latest = (point.c.run_id == run.c.id) & (point.c.epoch == run.c.epoch)
+    return select(*own, *markers).select_from(run.outerjoin(point, latest))

@@ -1,0 +1,44 @@
+"""Find the tasks that a dead worker or a lost message left behind."""
+
+from sqlalchemy import Connection, Engine, select, update
+
+from justright.store import lifecycle, tasks
+from justright.store.sql import now
+from justright.store.tables import task, worker
+
+_RESENT_AT_ONCE = 16
+
+
+def requeue_expired(engine: Engine, max_attempts: int) -> None:
+    """Take back the tasks whose lease ran out. An idle worker's sweeper then finds them."""
+    expired = (task.c.state == "running", task.c.lease_expires_at < now())
+    holders = task.outerjoin(worker, worker.c.id == task.c.worker_id)
+    with engine.begin() as tx:
+        found = tx.execute(select(task, worker.c.host).select_from(holders).where(*expired)).all()
+
+    for row in found:
+        lease = tasks.Lease(row.job_id, row.id, row.kind, row.attempt, seconds=0)
+        cause = (
+            f"Its worker on {row.host or 'an unknown host'} stopped answering: it was killed, "
+            "frozen or out of memory. A smaller network or batch needs less memory."
+        )
+        # A transaction each: holding several jobs' locks could deadlock two sweepers.
+        with engine.begin() as tx:
+            lifecycle.lock(tx, row.job_id)
+            if tx.scalar(select(task.c.id).where(tasks.held_by(lease), *expired)):
+                tasks.retry(tx, lease, cause, max_attempts)
+
+
+def take_unanswered(tx: Connection, seconds: float) -> list[str]:
+    """The queued tasks whose last wake-up is that old. The caller is to send them another."""
+    oldest = (
+        select(task.c.id)
+        .where(task.c.state == "queued", task.c.woken_at <= now(-seconds))
+        .order_by(task.c.woken_at)
+        .limit(_RESENT_AT_ONCE)
+        .with_for_update(skip_locked=True)
+    )
+    task_ids = list(tx.scalars(oldest))
+    if task_ids:
+        tx.execute(update(task).where(task.c.id.in_(task_ids)).values(woken_at=now()))
+    return task_ids

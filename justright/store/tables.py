@@ -1,0 +1,141 @@
+"""The tables. A change here needs a migration, and a test fails until it has one."""
+
+from typing import Any, get_args
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    PrimaryKeyConstraint,
+    Table,
+)
+
+from justright.curve import Point
+from justright.store.sql import CleanText, UtcTime, now
+
+# SQLite can only alter a constraint that has a name.
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+# JSON, not JSONB, which reorders keys and refuses NUL.
+Document = JSON(none_as_null=True)
+
+
+def _belongs_to(table: str, index: bool = True) -> Column[str]:
+    key = ForeignKey(f"{table}.id", ondelete="CASCADE")
+    return Column(f"{table}_id", CleanText, key, nullable=False, index=index)
+
+
+def _point_column(name: str, annotation: Any) -> Column[Any]:
+    kind, *optional = get_args(annotation) or [annotation]
+    types: dict[type, Any] = {int: Integer, float: Double, str: CleanText}
+    return Column(name, types[kind], nullable=bool(optional))
+
+
+credential = Table(
+    "credential",
+    metadata,
+    Column("hash", CleanText, primary_key=True),
+    Column("kind", CleanText, nullable=False),
+    Column("name", CleanText, nullable=False),
+    # A session ends with the token that opened it.
+    Column("parent", CleanText, ForeignKey("credential.hash", ondelete="CASCADE")),
+    Column("created_at", UtcTime, nullable=False, default=now()),
+    Column("expires_at", UtcTime),
+)
+
+dataset = Table(
+    "dataset",
+    metadata,
+    Column("id", CleanText, primary_key=True),
+    Column("name", CleanText, nullable=False),
+    Column("info", Document, nullable=False),
+    Column("folder", CleanText, nullable=False),
+    Column("created_at", UtcTime, nullable=False, default=now()),
+)
+
+job = Table(
+    "job",
+    metadata,
+    Column("id", CleanText, primary_key=True),
+    Column("kind", CleanText, nullable=False),
+    Column("state", CleanText, nullable=False),
+    Column("dataset_id", CleanText, ForeignKey("dataset.id"), index=True),
+    Column("spec", Document, nullable=False),
+    Column("idempotency_key", CleanText, unique=True),
+    Column("result", Document),
+    Column("model_id", CleanText),
+    Column("error", CleanText),
+    Column("cancel_requested", Boolean, nullable=False, default=False),
+    # Events are numbered under this row's lock, so they commit in order. Serial ids do not.
+    Column("last_event", BigInteger, nullable=False, default=0),
+    Column("last_state_event", BigInteger, nullable=False, default=0),
+    Column("created_at", UtcTime, nullable=False, default=now(), index=True),
+    Column("started_at", UtcTime),
+    Column("finished_at", UtcTime),
+)
+
+task = Table(
+    "task",
+    metadata,
+    Column("id", CleanText, primary_key=True),
+    _belongs_to("job"),
+    Column("kind", CleanText, nullable=False),
+    Column("state", CleanText, nullable=False, index=True),
+    # Every claim raises the attempt, which fences writes. Only failures count toward the limit.
+    Column("attempt", Integer, nullable=False, default=0),
+    Column("failures", Integer, nullable=False, default=0),
+    Column("worker_id", CleanText),
+    Column("lease_expires_at", UtcTime),
+    Column("woken_at", UtcTime, nullable=False, default=now()),
+)
+
+run = Table(
+    "run",
+    metadata,
+    Column("id", CleanText, primary_key=True),
+    _belongs_to("job"),
+    _belongs_to("task"),
+    Column("position", Integer, nullable=False),
+    Column("spec", Document, nullable=False),
+    Column("state", CleanText, nullable=False),
+    Column("epoch", Integer, nullable=False, default=0),
+    Column("resumed_from_epoch", Integer),
+    Column("outcome", Document),
+    Column("files", Document),
+)
+
+point = Table(
+    "point",
+    metadata,
+    _belongs_to("job", index=False),
+    _belongs_to("run", index=False),
+    Column("event", BigInteger, nullable=False),
+    *(_point_column(name, field.annotation) for name, field in Point.model_fields.items()),
+    PrimaryKeyConstraint("run_id", "epoch"),
+    Index(None, "job_id", "event"),
+)
+
+worker = Table(
+    "worker",
+    metadata,
+    Column("id", CleanText, primary_key=True),
+    Column("host", CleanText, nullable=False),
+    Column("pid", Integer, nullable=False),
+    Column("device", CleanText, nullable=False),
+    Column("threads", Integer, nullable=False),
+    Column("memory_bytes", BigInteger, nullable=False),
+    Column("heartbeat_at", UtcTime, nullable=False, default=now()),
+)

@@ -1,0 +1,115 @@
+"""Create the first tables."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+Time = sa.DateTime(timezone=True)
+
+
+def _belongs_to(table: str, index: bool = True) -> sa.Column[str]:
+    key = sa.ForeignKey(f"{table}.id", ondelete="CASCADE")
+    return sa.Column(f"{table}_id", sa.Text, key, nullable=False, index=index)
+
+
+def upgrade() -> None:
+    op.create_table(
+        "credential",
+        sa.Column("hash", sa.Text, primary_key=True),
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("parent", sa.Text, sa.ForeignKey("credential.hash", ondelete="CASCADE")),
+        sa.Column("created_at", Time, nullable=False),
+        sa.Column("expires_at", Time),
+    )
+    op.create_table(
+        "dataset",
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("info", sa.JSON, nullable=False),
+        sa.Column("folder", sa.Text, nullable=False),
+        sa.Column("created_at", Time, nullable=False),
+    )
+    op.create_table(
+        "job",
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("state", sa.Text, nullable=False),
+        sa.Column("dataset_id", sa.Text, sa.ForeignKey("dataset.id"), index=True),
+        sa.Column("spec", sa.JSON, nullable=False),
+        sa.Column("idempotency_key", sa.Text, unique=True),
+        sa.Column("result", sa.JSON),
+        sa.Column("model_id", sa.Text),
+        sa.Column("error", sa.Text),
+        sa.Column("cancel_requested", sa.Boolean, nullable=False),
+        sa.Column("last_event", sa.BigInteger, nullable=False),
+        sa.Column("last_state_event", sa.BigInteger, nullable=False),
+        sa.Column("created_at", Time, nullable=False, index=True),
+        sa.Column("started_at", Time),
+        sa.Column("finished_at", Time),
+    )
+    op.create_table(
+        "task",
+        sa.Column("id", sa.Text, primary_key=True),
+        _belongs_to("job"),
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("state", sa.Text, nullable=False, index=True),
+        sa.Column("attempt", sa.Integer, nullable=False),
+        sa.Column("failures", sa.Integer, nullable=False),
+        sa.Column("worker_id", sa.Text),
+        sa.Column("lease_expires_at", Time),
+        sa.Column("woken_at", Time, nullable=False),
+    )
+    op.create_table(
+        "run",
+        sa.Column("id", sa.Text, primary_key=True),
+        _belongs_to("job"),
+        _belongs_to("task"),
+        sa.Column("position", sa.Integer, nullable=False),
+        sa.Column("spec", sa.JSON, nullable=False),
+        sa.Column("state", sa.Text, nullable=False),
+        sa.Column("epoch", sa.Integer, nullable=False),
+        sa.Column("resumed_from_epoch", sa.Integer),
+        sa.Column("outcome", sa.JSON),
+        sa.Column("files", sa.JSON),
+    )
+    op.create_table(
+        "point",
+        _belongs_to("job", index=False),
+        _belongs_to("run", index=False),
+        sa.Column("event", sa.BigInteger, nullable=False),
+        sa.Column("best_epoch", sa.Integer),
+        sa.Column("lowest_loss_epoch", sa.Integer),
+        sa.Column("lowest_error_epoch", sa.Integer),
+        sa.Column("patience_left", sa.Integer),
+        sa.Column("epoch", sa.Integer, nullable=False),
+        sa.Column("seconds", sa.Double, nullable=False),
+        sa.Column("phase", sa.Text),
+        sa.Column("train_loss", sa.Double),
+        sa.Column("val_loss", sa.Double),
+        sa.Column("train_error", sa.Double),
+        sa.Column("val_error", sa.Double),
+        sa.Column("generalization_gap", sa.Double),
+        sa.Column("overconfidence_gap", sa.Double),
+        sa.Column("calibrated_loss", sa.Double),
+        sa.Column("temperature", sa.Double),
+        sa.Column("weight_norm", sa.Double),
+        sa.Column("distance_from_init", sa.Double),
+        sa.Column("zero_share", sa.Double),
+        sa.Column("penalty", sa.Double),
+        sa.Column("learning_rate", sa.Double),
+        sa.PrimaryKeyConstraint("run_id", "epoch"),
+        sa.Index("ix_point_job_id_event", "job_id", "event"),
+    )
+    op.create_table(
+        "worker",
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("host", sa.Text, nullable=False),
+        sa.Column("pid", sa.Integer, nullable=False),
+        sa.Column("device", sa.Text, nullable=False),
+        sa.Column("threads", sa.Integer, nullable=False),
+        sa.Column("memory_bytes", sa.BigInteger, nullable=False),
+        sa.Column("heartbeat_at", Time, nullable=False),
+    )

@@ -1,0 +1,111 @@
+"""One long-lived worker: warm up, then run tasks one at a time until told to stop."""
+
+import logging
+import os
+import signal
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from types import FrameType
+
+from celery.exceptions import WorkerShutdown
+from celery.worker import state as celery_state
+from sqlalchemy.exc import OperationalError
+
+from justright.dispatch import RUN_TASK, Dispatcher
+from justright.pipeline.training import warm_up
+from justright.settings import Settings
+from justright.store.artifacts import Artifacts
+from justright.store.database import connect
+from justright.store.sql import new_id
+from justright.store.workers import Worker
+from justright.worker.heartbeat import BEAT_SECONDS, Heartbeat
+from justright.worker.runner import Runner
+from justright.worker.sweeper import SWEEP_SECONDS, resend_lost_wake_ups
+
+logger = logging.getLogger(__name__)
+
+_PRUNE_SECONDS = 60
+
+
+def run_worker(settings: Settings, device: str, threads: int) -> None:
+    """Return after SIGTERM or SIGINT, with any unfinished task back in the queue."""
+    logging.basicConfig(level=settings.log_level.upper(), format="%(levelname)s: %(message)s")
+    engine, artifacts, dispatcher = connect(settings), Artifacts(settings), Dispatcher(settings)
+    machine = warm_up(device, threads)
+    me = Worker(
+        id=new_id(),
+        host=socket.gethostname(),
+        pid=os.getpid(),
+        device=machine.device,
+        threads=machine.threads,
+        memory_bytes=machine.memory_bytes,
+    )
+    runner = Runner(settings, engine, artifacts, dispatcher, machine, me.id)
+    heartbeat = Heartbeat(engine, settings, me)
+    try:
+        with (
+            _repeating("heartbeat", heartbeat.beat, BEAT_SECONDS),
+            _repeating("sweep", partial(resend_lost_wake_ups, runner), SWEEP_SECONDS),
+            _repeating("pruning of the broker", dispatcher.prune, _PRUNE_SECONDS),
+        ):
+            _consume(runner)
+    finally:
+        with suppress(OperationalError):
+            heartbeat.leave()
+
+
+def _consume(runner: Runner) -> None:
+    celery = runner.dispatcher.celery
+
+    def run_task(task_id: str) -> None:
+        runner.run(task_id)
+
+    celery.task(name=RUN_TASK, shared=False)(run_task)
+    # Solo, because CUDA cannot start after a fork. No event loop, because training blocks it.
+    consumer = celery.WorkController(
+        hostname=f"{runner.worker_id}@{socket.gethostname()}",
+        pool_cls="solo",
+        concurrency=1,
+        use_eventloop=False,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    )
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, partial(_shut_down, runner))
+    consumer.start()
+    if not runner.shutting_down:
+        raise SystemExit("The worker stopped on an error from the broker.")
+
+
+def _shut_down(runner: Runner, _number: int, _frame: FrameType | None) -> None:
+    already, runner.shutting_down = runner.shutting_down, True
+    celery_state.should_stop = os.EX_OK
+    # Celery would only look at that flag after its current wait for a message.
+    if runner.idle_since is not None and not already:
+        raise WorkerShutdown(os.EX_OK)
+
+
+@contextmanager
+def _repeating(name: str, chore: Callable[[], None], seconds: float) -> Iterator[None]:
+    """Do a chore in a thread of its own, now and at every interval, whatever it raises."""
+    stopped = threading.Event()
+
+    def repeat() -> None:
+        while not stopped.is_set():
+            try:
+                chore()
+            except Exception as error:
+                logger.warning("The %s failed, and will be tried again: %s", name, error)
+            stopped.wait(seconds)
+
+    thread = threading.Thread(target=repeat, name=name, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopped.set()
+        thread.join(timeout=1)

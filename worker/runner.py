@@ -1,0 +1,135 @@
+"""Carry out one task, from the claim to whichever way it ends."""
+
+import logging
+import time
+from dataclasses import dataclass, field
+
+from sqlalchemy import Engine
+
+from justright.dispatch import Dispatcher
+from justright.errors import JustrightError
+from justright.pipeline.events import EpochDone, RunDone
+from justright.pipeline.finish import finish_job
+from justright.pipeline.training import Machine, train_pack
+from justright.results import JobResult
+from justright.settings import Settings
+from justright.store import datasets, jobs, runs, tasks
+from justright.store.artifacts import Artifacts
+from justright.store.progress import NewPoint, RunEnded
+from justright.store.tasks import Lease, LeaseLost
+from justright.worker.recorder import Recorder
+
+logger = logging.getLogger(__name__)
+
+_CAUSE_LENGTH = 300
+
+
+class _ShuttingDown(Exception):
+    """The worker was told to stop, so its task goes back to the queue."""
+
+
+@dataclass
+class Runner:
+    settings: Settings
+    engine: Engine
+    artifacts: Artifacts
+    dispatcher: Dispatcher
+    machine: Machine
+    worker_id: str
+    shutting_down: bool = False
+    idle_since: float | None = field(default_factory=time.monotonic)
+
+    def run(self, task_id: str) -> None:
+        """Answer one wake-up. If the task cannot be claimed, nothing happens."""
+        self.idle_since = None
+        try:
+            lease = self._claim(task_id)
+            if lease is None:
+                return
+            self._attempt(lease)
+            with self.engine.begin() as tx:
+                finishing = tasks.queued_of_job(tx, lease.job_id, kind="finish")
+            # Straight on, so that nobody waits for the broker between training and the result.
+            if lease.kind == "pack" and finishing:
+                self.run(finishing[0])
+        finally:
+            self.idle_since = time.monotonic()
+
+    def _claim(self, task_id: str) -> Lease | None:
+        if self.shutting_down:
+            return None
+        with self.engine.begin() as tx:
+            return tasks.claim(tx, task_id, self.worker_id, self.settings.lease_seconds)
+
+    def _attempt(self, lease: Lease) -> None:
+        logger.info("Job %s: %s task, attempt %d", lease.job_id, lease.kind, lease.attempt)
+        try:
+            try:
+                with Recorder(self.engine, lease) as recorder:
+                    result = self._work(lease, recorder)
+                with self.engine.begin() as tx:
+                    tasks.complete(tx, lease, result)
+            except LeaseLost:
+                raise
+            except Exception as error:
+                self._give_up(lease, error)
+        except LeaseLost:
+            logger.warning("Job %s ended or went to another worker meanwhile", lease.job_id)
+
+    def _give_up(self, lease: Lease, error: Exception) -> None:
+        with self.engine.begin() as tx:
+            if isinstance(error, JustrightError):
+                tasks.fail(tx, lease, str(error))
+                return
+            if isinstance(error, _ShuttingDown):
+                tasks.hand_back(tx, lease)
+            else:
+                logger.error(
+                    "Job %s: attempt %d broke", lease.job_id, lease.attempt, exc_info=error
+                )
+                tasks.retry(tx, lease, _describe(error), self.settings.max_attempts)
+        self.dispatcher.wake([lease.task_id])
+
+    def _work(self, lease: Lease, recorder: Recorder) -> JobResult | None:
+        if lease.attempt > 1:
+            self.artifacts.discard(lease.folder(lease.attempt - 1))
+        if lease.kind == "finish":
+            return self._finish(lease)
+        self._train(lease, recorder)
+        return None
+
+    def _train(self, lease: Lease, recorder: Recorder) -> None:
+        with self.engine.begin() as tx:
+            members = runs.specs_of_task(tx, lease.task_id)
+            folder = datasets.folder_of(tx, jobs.get(tx, lease.job_id).spec.dataset_id)
+        run_ids = list(members)
+        for event in train_pack(
+            list(members.values()),
+            self.artifacts.local_folder(folder),
+            self.machine,
+            cancelled=lambda: recorder.should_stop or self.shutting_down,
+        ):
+            # The trainer takes a shutdown for a cancel, so what it says then is not recorded.
+            if self.shutting_down:
+                raise _ShuttingDown
+            if isinstance(event, EpochDone):
+                recorder.add(NewPoint(run_ids[event.member], event.point))
+            else:
+                recorder.add(self._store_files(lease, run_ids[event.member], event))
+
+    def _store_files(self, lease: Lease, run_id: str, done: RunDone) -> RunEnded:
+        paths = {name: f"{lease.folder()}/{run_id}/{name}" for name in done.files}
+        for name, content in done.files.items():
+            self.artifacts.write(paths[name], content)
+        return RunEnded(run_id, done.outcome, paths)
+
+    def _finish(self, lease: Lease) -> JobResult:
+        with self.engine.begin() as tx:
+            spec = jobs.get(tx, lease.job_id).spec
+            outcomes = runs.outcomes_of_job(tx, lease.job_id)
+        return finish_job(spec, outcomes)
+
+
+def _describe(error: Exception) -> str:
+    message = str(error).partition("\n")[0][:_CAUSE_LENGTH]
+    return f"It raised {type(error).__name__}: {message}"
