@@ -1,6 +1,6 @@
 """What training reports: a point after each epoch, and an outcome at the end of each run."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -43,6 +43,19 @@ class Point(Markers):
     learning_rate: float | None = Field(default=None, description="In the epoch's last step.")
 
 
+class EpochDone(NamedTuple):
+    member: int  # the run's place in its pack
+    point: Point
+
+
+class Histogram(BaseModel):
+    """The kept weights, without biases."""
+
+    edges: list[float]
+    counts: list[int] = Field(description="Exact zeros are not in any bin.")
+    zeros: int
+
+
 class RunOutcome(BaseModel):
     """How a run ended."""
 
@@ -52,3 +65,9 @@ class RunOutcome(BaseModel):
     device: str
     precision: Literal["bf16", "fp32"]
     parameters: int
+    weight_histogram: Histogram | None = None
+    column_weights: dict[str, float] | None = Field(
+        default=None,
+        description="For a linear model on a table: the length of each column's standardized "
+        "weights, longest first. 0 means that the column was dropped.",
+    )

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class Rows:
-    x: NDArray[Any]  # (n, inputs) float32, all finite
+    x: NDArray[Any]  # tables: (n, inputs) finite float32; images: (n, c, height, width) uint8
     y: NDArray[Any]  # classes: (n,) int64; regression: (n, targets) float32, standardized
 
 
@@ -19,3 +19,5 @@ class TrainingData:
     classes: int  # 0 for regression
     target_scale: float = 1.0  # turns a standardized residual back into the target's units
     input_names: tuple[str, ...] = ()  # the table's column behind each input
+    pixel_mean: tuple[float, ...] = ()  # of each channel of the training images, 0 to 255
+    pixel_scale: tuple[float, ...] = ()  # their standard deviations

@@ -1,6 +1,6 @@
 """The networks that can be trained."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import ConfigDict, Field
 
@@ -26,6 +26,7 @@ class Linear(Spec):
     """No hidden layer: logistic or linear regression."""
 
     type: Literal["linear"] = "linear"
+    hidden: ClassVar[tuple[int, ...]] = ()
 
 
 NetworkSpec = Annotated[Mlp | Linear, Field(discriminator="type"), default_tag("type", "mlp")]

@@ -1,12 +1,14 @@
 """Everything that decides how one network is trained."""
 
-from typing import Literal
+from typing import Literal, Self, TypeVar
 
-from pydantic import ConfigDict, Field, field_validator
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from justright.spec.base import Spec
 from justright.spec.networks import Mlp, NetworkSpec
-from justright.spec.regularizers import RegularizerSpec
+from justright.spec.regularizers import L2, DenseSparseDense, RegularizerBase, RegularizerSpec
+
+R = TypeVar("R", bound=RegularizerBase)
 
 
 class Training(Spec):
@@ -26,14 +28,47 @@ class Training(Spec):
         default=0.001, gt=0, le=1e12, title="Learning rate", description="The size of a step, η."
     )
     optimizer: Literal["adam", "sgd"] = "adam"
-    momentum: float = Field(
-        default=0.9, ge=0, lt=1, description="SGD's momentum (0 is plain SGD), or Adam's β₁."
+    momentum: float = Field(default=0.0, ge=0, lt=1, description="SGD only.")
+    schedule: Literal["constant", "linear", "cosine"] = Field(
+        default="constant", description="How the learning rate falls to 0 at the epoch limit."
+    )
+    warmup_epochs: float = Field(
+        default=0.0,
+        ge=0,
+        le=1_000_000,
+        title="Warm-up epochs",
+        description="The learning rate first rises from 0 for this long.",
+    )
+    clip_norm: float | None = Field(
+        default=None,
+        gt=0,
+        le=1e30,
+        title="Gradient clip",
+        description="Scale a longer gradient down to this length.",
+    )
+    batch_scaling: bool = Field(
+        default=False,
+        title="Batch scaling",
+        description="Read the learning rate as η′ for one row, and step by B·η′. Plain SGD only.",
     )
     precision: Literal["auto", "fp32"] = Field(
         default="auto",
-        description="auto multiplies in bf16 where the hardware has it and it pays. "
+        description="auto multiplies in bf16 where the hardware has it, except in a linear model. "
         "Weights and scores are always fp32.",
     )
+
+    @model_validator(mode="after")
+    def _suits_the_optimizer(self) -> Self:
+        if self.momentum and self.optimizer != "sgd":
+            raise ValueError("momentum is for SGD: Adam has its own. Use 'sgd', or leave it at 0")
+        if self.batch_scaling and (self.optimizer != "sgd" or self.momentum):
+            raise ValueError(
+                "batch_scaling holds for plain SGD only: Adam's step does not grow with the "
+                "gradient, and momentum rescales it. Use optimizer 'sgd' with momentum 0"
+            )
+        if self.warmup_epochs >= self.max_epochs:
+            raise ValueError("warmup_epochs must be less than max_epochs")
+        return self
 
 
 class EarlyStopping(Spec):
@@ -74,3 +109,18 @@ class RunSpec(Spec):
                 )
             seen.add(regularizer.type)
         return regularizers
+
+    @model_validator(mode="after")
+    def _regularizers_suit_the_training(self) -> Self:
+        if self.regularizer(L2).every > 1 and self.training.optimizer != "sgd":
+            raise ValueError(
+                "periodic l2 (every > 1) equals the penalty only under SGD. "
+                "Use optimizer 'sgd', set every to 1, or use weight_decay"
+            )
+        if self.regularizer(DenseSparseDense).sparsity and self.training.max_epochs < 3:
+            raise ValueError("dense_sparse_dense has three phases, so max_epochs must be 3 or more")
+        return self
+
+    def regularizer(self, kind: type[R]) -> R:
+        """This run's settings of a regularizer: the neutral ones, if it was not asked for."""
+        return next((r for r in self.regularizers if isinstance(r, kind)), None) or kind.neutral()

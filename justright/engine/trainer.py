@@ -1,0 +1,168 @@
+"""The trainer. It trains a pack of networks of one shape; a single run is a pack of one."""
+
+import time
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import isfinite, log
+
+import torch
+from torch import Tensor
+
+from justright.curve import EpochDone, Point, RunOutcome, StopReason
+from justright.data.arrays import TrainingData
+from justright.engine.device import has_bf16
+from justright.engine.evaluation import evaluate
+from justright.engine.feed import Feed
+from justright.engine.member import Member, plan_phases
+from justright.engine.networks.build import build_network
+from justright.engine.pack import Pack
+from justright.engine.stepper import Stepper
+from justright.spec.runs import RunSpec
+
+# A train loss this many times that of guessing has diverged, even if it is still finite.
+_DIVERGED = 100
+
+
+@dataclass(frozen=True)
+class Trained:
+    """A member has left the pack."""
+
+    member: int
+    outcome: RunOutcome
+    tensors: dict[str, Tensor] | None  # the kept epoch's, on the CPU; None if none was usable
+    weight_names: tuple[str, ...]  # which of them are regularized
+
+
+class _Cancelled(Exception):
+    pass
+
+
+def pack_key(spec: RunSpec) -> Hashable:
+    """Runs can share a pack when these are equal. Everything else may differ by member."""
+    training = spec.training
+    return spec.network, training.batch_size, training.optimizer, training.precision
+
+
+class Trainer:
+    def __init__(
+        self,
+        runs: Sequence[RunSpec],
+        data: TrainingData,
+        device: torch.device | str = "cpu",
+        *,
+        cancelled: Callable[[], bool] = lambda: False,
+        stops_early: bool = True,
+        initial: Mapping[str, Tensor] | None = None,
+    ) -> None:
+        """With `stops_early` off, the last epoch is kept. `initial` replaces the seeded start."""
+        if len({pack_key(run) for run in runs}) != 1:
+            raise ValueError("A pack's runs must share network, batch size, optimizer, precision")
+        first, device = runs[0], torch.device(device)
+        network = build_network(first.network, data)
+        self._bf16 = (
+            first.training.precision == "auto" and has_bf16(device) and not network.is_linear
+        )
+        dtype = torch.bfloat16 if self._bf16 else torch.float32
+        feed = Feed(data, first.training.batch_size, device, dtype)
+        starts = {
+            seed: network.layout.flatten(initial) if initial else network.initial(seed)
+            for seed in {run.seed for run in runs}
+        }
+        members = [Member(i, run, plan_phases(run), stops_early) for i, run in enumerate(runs)]
+        self._stepper = Stepper(Pack.start(network, feed, members, [starts[r.seed] for r in runs]))
+        self._cancelled = cancelled
+        self._target_scale = data.target_scale
+        self._worst_loss = _DIVERGED * (log(data.classes) if data.classes else data.target_scale)
+        self._epochs_done = 0
+
+    @property
+    def pack(self) -> Pack:
+        return self._stepper.pack
+
+    def run(self) -> Iterator[EpochDone | Trained]:
+        """Train until every member has stopped, reporting as it goes."""
+        began = time.perf_counter()
+        while True:
+            try:
+                figures = self._train_epoch()
+            except _Cancelled:
+                yield from (self._leave(i, "cancelled") for i in range(len(self.pack.members)))
+                return
+            seconds, staying = time.perf_counter() - began, []
+            for place, member in enumerate(self.pack.members):
+                point, stop = self._judge(place, figures[place], seconds)
+                yield EpochDone(member.index, point)
+                if stop:
+                    yield self._leave(place, stop)
+                else:
+                    staying.append(place)
+            if not staying:
+                return
+            if len(staying) < len(self.pack.members):
+                self._stepper = Stepper(self.pack.only(staying))
+
+    def _poll(self) -> None:
+        if self._cancelled():
+            raise _Cancelled
+
+    def _train_epoch(self) -> list[dict[str, float]]:
+        """Train one epoch, and give each member's figures."""
+        stepper, pack = self._stepper, self.pack
+        step = self._epochs_done * pack.feed.steps_per_epoch
+        for batch in pack.feed.epoch(pack.seeds, self._epochs_done):
+            self._poll()
+            stepper.step_(batch, step)
+            step += 1
+        self._scored = stepper.end_epoch()
+        figures = evaluate(pack, self._scored, self._target_scale, self._poll)
+        figures["penalty"] = stepper.penalty(self._scored.weights)
+        self._epochs_done += 1
+        # One transfer from the device for the whole epoch.
+        rows = torch.stack([figure.double() for figure in figures.values()], dim=1).tolist()
+        return [
+            dict(zip(figures, row, strict=True), learning_rate=rate)
+            for row, rate in zip(rows, stepper.rates(step - 1), strict=True)
+        ]
+
+    def _judge(
+        self, place: int, figures: dict[str, float], seconds: float
+    ) -> tuple[Point, StopReason | None]:
+        """Make a member's point, keep its weights if they are its best, and say if it stops."""
+        member, epoch = self.pack.members[place], self._epochs_done
+        finite = {name: value for name, value in figures.items() if isfinite(value)}
+        usable = len(finite) == len(figures) and figures["train_loss"] <= self._worst_loss
+        is_best = usable and member.observe(epoch, figures)
+        point = Point(
+            epoch=epoch,
+            seconds=seconds,
+            phase=member.phase.name,
+            **dict(member.markers(epoch)),
+            **finite,
+        )
+        if is_best:
+            member.best = point
+            self.pack.parameters("best").member(place).copy_(self._scored.member(place))
+        if not usable:
+            return point, "diverged"
+        stop = member.end_of_phase(point)
+        if stop and len(member.phases) > 1:
+            member.next_phase(epoch)
+            self._stepper.begin_phase_(place)
+            return point, None
+        return point, stop
+
+    def _leave(self, place: int, reason: StopReason) -> Trained:
+        member, layout = self.pack.members[place], self.pack.network.layout
+        best = self.pack.parameters("best").member(place)
+        outcome = RunOutcome(
+            stop_reason=reason,
+            stopped_epoch=self._epochs_done,
+            best=member.best,
+            device=str(self.pack.feed.device),
+            precision="bf16" if self._bf16 else "fp32",
+            parameters=best.weights.numel() + best.biases.numel(),
+        )
+        tensors = {name: view[0].to("cpu", copy=True) for name, view in layout.views(best).items()}
+        return Trained(
+            member.index, outcome, tensors if member.best else None, tuple(layout.weights)
+        )

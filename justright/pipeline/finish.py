@@ -1,0 +1,39 @@
+"""Turn the outcomes of a job's runs into its result."""
+
+from collections.abc import Sequence
+
+from justright.curve import Point, RunOutcome
+from justright.errors import JobFailed
+from justright.results import JobResult, TrainResult
+from justright.spec.jobs import JobSpec
+
+
+def finish_job(spec: JobSpec, outcomes: Sequence[RunOutcome]) -> JobResult:
+    (outcome,) = outcomes
+    if outcome.best is None:
+        raise JobFailed(
+            f"Training diverged in epoch {outcome.stopped_epoch}, so there are no weights to keep. "
+            f"Lower the learning rate from {spec.training.learning_rate:g}."
+        )
+    summary = f"{_why_it_stopped(spec, outcome, outcome.best)} {_what_was_kept(outcome.best)}"
+    return TrainResult(summary=summary, best=outcome.best)
+
+
+def _why_it_stopped(spec: JobSpec, outcome: RunOutcome, best: Point) -> str:
+    epoch = outcome.stopped_epoch
+    if outcome.stop_reason == "diverged":
+        return f"Training diverged in epoch {epoch}; a lower learning rate may do better."
+    if outcome.stop_reason == "patience":
+        patience = spec.early_stopping.patience
+        return f"Stopped at epoch {epoch}, after {patience} without a new best."
+    if best.epoch == epoch and spec.training.schedule == "constant":
+        return f"Still improving at the limit of epoch {epoch}; more epochs may do better."
+    return f"Stopped at the limit of epoch {epoch}."
+
+
+def _what_was_kept(best: Point) -> str:
+    if best.temperature is None:
+        scores = f"RMSE {best.val_loss:,.6g} and MAE {best.val_error:,.6g}"
+    else:
+        scores = f"loss {best.val_loss:.4g} and error {best.val_error:.1%}"
+    return f"Kept epoch {best.epoch}, with validation {scores}."

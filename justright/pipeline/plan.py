@@ -1,0 +1,54 @@
+"""Check that a job suits its dataset and fits in memory, and split it into packs."""
+
+from pathlib import Path
+
+import psutil
+
+from justright.data.info import DatasetInfo
+from justright.errors import InvalidInput
+from justright.pipeline.footprint import footprint
+from justright.spec.jobs import JobSpec
+from justright.spec.regularizers import Augment, LabelSmoothing
+from justright.spec.runs import RunSpec
+
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+def host_memory_bytes() -> int:
+    """This host's memory, or the container's limit if that is lower."""
+    total = int(psutil.virtual_memory().total)
+    limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else "max"
+    return total if limit == "max" else min(total, int(limit))
+
+
+def plan_job(spec: JobSpec, dataset: DatasetInfo, memory_bytes: int) -> list[list[RunSpec]]:
+    """The job's runs, as one list for each pack."""
+    run = RunSpec(**{name: getattr(spec, name) for name in RunSpec.model_fields})
+    _check_suits(run, dataset)
+    _check_fits(run, dataset, memory_bytes)
+    return [[run]]
+
+
+def _check_suits(run: RunSpec, dataset: DatasetInfo) -> None:
+    asked = {type(regularizer) for regularizer in run.regularizers}
+    if Augment in asked and len(dataset.input_shape) == 1:
+        raise InvalidInput(
+            f"augment shifts and mirrors images, and {dataset.name} is a table. "
+            "For a table, try input_noise or mixup."
+        )
+    if LabelSmoothing in asked and dataset.task == "regression":
+        raise InvalidInput(
+            f"label_smoothing softens class labels, and {dataset.name} is a regression. "
+            "Try mixup or input_noise."
+        )
+
+
+def _check_fits(run: RunSpec, dataset: DatasetInfo, memory_bytes: int) -> None:
+    size = footprint(run, dataset)
+    if size.bytes > memory_bytes:
+        raise InvalidInput(
+            f"The network is too large for memory: its {size.parameters:,} parameters at a batch "
+            f"size of {run.training.batch_size:,} need about {size.bytes / 1e9:,.1f} GB on "
+            f"{dataset.name}, and a worker has {memory_bytes / 1e9:,.1f} GB. "
+            "Use narrower layers or a smaller batch size."
+        )

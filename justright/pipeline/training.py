@@ -1,0 +1,85 @@
+"""Train one pack of a job on this machine."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import safetensors.torch
+import torch
+
+from justright.data.arrays import Rows, TrainingData
+from justright.data.loading import load_training_data
+from justright.engine.device import choose_device, prepare_process
+from justright.engine.trainer import Trained, Trainer
+from justright.errors import JobFailed
+from justright.pipeline.events import EpochDone, RunDone
+from justright.pipeline.plan import host_memory_bytes
+from justright.pipeline.weights import column_weights, weight_histogram
+from justright.spec.networks import Linear
+from justright.spec.runs import RunSpec, Training
+
+WEIGHTS_FILE = "weights.safetensors"
+
+# With less work in a step than this for each thread, threads mostly wait for one another.
+_PRODUCTS_PER_THREAD = 10_000_000
+
+
+@dataclass(frozen=True)
+class Machine:
+    """What one worker slot trains with."""
+
+    device: str
+    threads: int
+    memory_bytes: int
+
+
+def warm_up(device: str, threads: int) -> Machine:
+    """Pay torch's first-use costs now, so that the first job does not."""
+    chosen = choose_device(device)
+    prepare_process(chosen)
+    torch.set_num_threads(threads)
+    rows = Rows(np.eye(128, dtype=np.float32), np.arange(128) % 2)
+    run = RunSpec(training=Training(max_epochs=1))
+    list(Trainer([run], TrainingData(rows, rows, classes=2), chosen).run())
+    if chosen.type == "cuda":
+        return Machine(str(chosen), threads, torch.cuda.mem_get_info(chosen)[1])
+    return Machine(str(chosen), threads, host_memory_bytes())
+
+
+def train_pack(
+    runs: Sequence[RunSpec], dataset_folder: Path, machine: Machine, cancelled: Callable[[], bool]
+) -> Iterator[EpochDone | RunDone]:
+    return train_on(runs, load_training_data(dataset_folder), machine, cancelled)
+
+
+def train_on(
+    runs: Sequence[RunSpec],
+    data: TrainingData,
+    machine: Machine,
+    cancelled: Callable[[], bool] = lambda: False,
+) -> Iterator[EpochDone | RunDone]:
+    try:
+        trainer = Trainer(runs, data, machine.device, cancelled=cancelled)
+        pack = trainer.pack
+        products = len(runs) * pack.feed.batch_size * pack.network.products_per_row
+        # Decided by the spec and the slot alone, since the count can change the rounding.
+        torch.set_num_threads(max(1, min(machine.threads, products // _PRODUCTS_PER_THREAD)))
+        del pack  # or it would hold the tensors of members that have left
+        for event in trainer.run():
+            yield _run_done(event, runs, data) if isinstance(event, Trained) else event
+    except (torch.OutOfMemoryError, MemoryError) as error:
+        raise JobFailed(
+            f"The worker ran out of memory on {machine.device}. "
+            "Use a smaller network or a smaller batch size."
+        ) from error
+
+
+def _run_done(trained: Trained, runs: Sequence[RunSpec], data: TrainingData) -> RunDone:
+    if trained.tensors is None:
+        return RunDone(trained.member, trained.outcome, {})
+    weights = [trained.tensors[name] for name in trained.weight_names]
+    outcome = trained.outcome.model_copy(update={"weight_histogram": weight_histogram(weights)})
+    if isinstance(runs[trained.member].network, Linear) and data.input_names:
+        outcome.column_weights = column_weights(weights[0], data.input_names)
+    return RunDone(trained.member, outcome, {WEIGHTS_FILE: safetensors.torch.save(trained.tensors)})
