@@ -59,6 +59,7 @@ def run_worker(settings: Settings, device: str, threads: int) -> None:
 
 def _consume(runner: Runner) -> None:
     celery = runner.dispatcher.celery
+    celery.set_current()  # Celery looks tasks up in the current app
 
     def run_task(task_id: str) -> None:
         runner.run(task_id)
