@@ -11,12 +11,12 @@ from fastapi import UploadFile
 from sqlalchemy import Engine
 
 from justright.data.info import Inspection
-from justright.errors import NotFound
+from justright.data.samples import build_sample
 from justright.settings import Settings
 from justright.spec.datasets import DatasetOptions
 from justright.store import datasets
 from justright.store.artifacts import Artifacts
-from justright.views import Dataset, Sample
+from justright.views import Dataset
 
 T = TypeVar("T")
 
@@ -25,7 +25,7 @@ _NAME_LENGTH = 200
 
 
 class DatasetIntake:
-    """The data package is imported on first use, because Polars would slow the server's start."""
+    """The reader is imported on first use, because Polars would slow the server's start."""
 
     def __init__(self, settings: Settings, engine: Engine, artifacts: Artifacts) -> None:
         self._settings = settings
@@ -54,10 +54,6 @@ class DatasetIntake:
 
     async def add_sample(self, name: str) -> Dataset:
         def work(scratch: Path) -> Dataset:
-            from justright.data.samples import SAMPLES, build_sample
-
-            if name not in SAMPLES:
-                raise NotFound(f"There is no sample {name!r}. There are: {', '.join(SAMPLES)}.")
             info = build_sample(name, scratch)
             return datasets.add(self._engine, self._artifacts, info, scratch)
 
@@ -69,12 +65,6 @@ class DatasetIntake:
                 return work(Path(scratch))
 
         return await to_thread.run_sync(with_scratch, limiter=self._limiter)
-
-
-def samples() -> list[Sample]:
-    from justright.data.samples import SAMPLES
-
-    return [Sample.model_validate(sample, from_attributes=True) for sample in SAMPLES.values()]
 
 
 def _save(file: UploadFile, scratch: Path) -> Path:

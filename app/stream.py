@@ -22,8 +22,6 @@ async def job_events(poller: Poller, job: Job, head: Head, after: int) -> AsyncI
     """Send the job, then each event past `after`. The head must be read before the job."""
     cursor = min(after, head.last_event)
     yield _job_event(job, retry=_RECONNECT_MILLISECONDS)
-    if head.finished and cursor == head.last_event:
-        return
     described = head
     # If the database goes away the stream just ends, and the client reconnects.
     with poller.watching(job.id), suppress(OperationalError):

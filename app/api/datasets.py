@@ -4,9 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, File, Form, UploadFile
 
-from justright.app import intake
 from justright.app.dependencies import Database, Limit, Offset, Shared
 from justright.data.info import Inspection
+from justright.data.samples import SAMPLES
 from justright.spec.datasets import DatasetOptions
 from justright.store import datasets
 from justright.views import Dataset, Sample
@@ -52,7 +52,7 @@ def get_dataset(dataset_id: str, db: Database) -> Dataset:
 @router.get("/samples")
 def list_samples() -> list[Sample]:
     """The datasets that need no upload."""
-    return intake.samples()
+    return [Sample.model_validate(sample, from_attributes=True) for sample in SAMPLES.values()]
 
 
 @router.post("/samples/{name}", status_code=201)

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, BackgroundTasks, Header, Query
+from fastapi.responses import StreamingResponse
 from fastapi.sse import EventSourceResponse
 from sqlalchemy import Connection
 
@@ -55,7 +56,12 @@ def cancel_job(job_id: str, db: Database) -> Job:
         return jobs.get(tx, job_id)
 
 
-@router.get("/{job_id}/events", response_class=EventSourceResponse)
+# With EventSourceResponse as its class, FastAPI would want a generator of single events.
+@router.get(
+    "/{job_id}/events",
+    response_class=StreamingResponse,
+    responses={200: {"content": {"text/event-stream": {}}}},
+)
 def follow_job(
     job_id: str,
     shared: Shared,
