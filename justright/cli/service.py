@@ -22,7 +22,7 @@ Slots = Annotated[
 
 
 def up(port: Port = 8000, slots: Slots = None) -> None:
-    """Start the server and the workers on this machine, and print a sign-in link."""
+    """Start the server and the workers, and print a sign-in link."""
     from justright.cli.database import open_database
     from justright.settings import Settings
     from justright.store.tokens import create_sign_in_code, ensure_first_token
@@ -56,18 +56,32 @@ def server(
     settings = Settings()
     port = free_port(host, port, "server")
     with open_database(settings, migrate=False) as engine:
-        _say_how_to_get_a_token(ensure_first_token(engine, settings))
+        first_token = ensure_first_token(engine, settings)
+    say(f"Serving on {host}, port {port}. Sign in there with a token.")
+    _say_how_to_get_a_token(first_token)
     serve(settings, host, port)
 
 
-def worker(slots: Slots = None) -> None:
+def worker(
+    slots: Slots = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Start nothing; exit 0 if a worker is alive here.")
+    ] = False,
+) -> None:
     """Train queued jobs, with one warm process in each slot."""
-    from justright.cli.database import open_database
+    from justright.cli.database import has_live_worker_here, open_database
     from justright.settings import Settings
 
+    if check:
+        with open_database(Settings(), migrate=False) as engine:
+            if not has_live_worker_here(engine):
+                raise JustrightError("No worker is alive on this machine. Run: justright worker")
+        say("A worker is alive on this machine.")
+        return
     with supervising() as supervisor:
         with open_database(Settings(), migrate=False):
             supervisor.start_workers(machine_slots(slots))
+        say(f"Started {', '.join(child.name for child in supervisor.children)}.")
         supervisor.watch()
 
 

@@ -34,7 +34,7 @@ class Child:
     """A process of `justright.cli.child`, started again whenever it dies."""
 
     def __init__(self, name: str, arguments: Sequence[str], env: Mapping[str, str]) -> None:
-        self._name = name
+        self.name = name
         # -P: a torch.py or a worker/ in the user's folder must not be imported.
         self._command = [sys.executable, "-P", "-m", "justright.cli.child", *arguments]
         self._env = {**os.environ, **env}
@@ -63,7 +63,7 @@ class Child:
             self._restart_at = now + self._delay
             code = self._process.returncode
             cause = f"signal {-code}" if code < 0 else f"exit code {code}"
-            note(f"The {self._name} ended with {cause}. Restarting it in {self._delay:g} s.")
+            note(f"The {self.name} ended with {cause}. Restarting it in {self._delay:g} s.")
         elif now >= self._restart_at:
             self._start()
 
@@ -92,7 +92,7 @@ class Supervisor:
             threads = str(slot.threads)
             self.children.append(
                 Child(
-                    f"worker in slot {number} ({slot.device})",
+                    f"worker {number} ({slot.device}, threads: {threads})",
                     ["worker", slot.device, threads],
                     dict.fromkeys(_THREAD_LIMITS, threads),
                 )

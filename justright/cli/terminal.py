@@ -1,7 +1,10 @@
 """Lines for the terminal. File names, columns and labels stay text: no markup, no escape codes."""
 
+import json
 import sys
 import unicodedata
+
+from pydantic import BaseModel
 
 # Controls, direction overrides, lone surrogates and the two Unicode line breaks.
 _UNPRINTABLE = {"Cc", "Cf", "Cs", "Zl", "Zp"}
@@ -18,6 +21,11 @@ def printable(text: str) -> str:
 def say(line: str = "") -> None:
     """One unwrapped line of a command's answer, flushed even into a pipe."""
     print(printable(line), flush=True)
+
+
+def say_json(model: BaseModel) -> None:
+    # json.dumps, unlike pydantic, escapes everything outside ASCII.
+    print(json.dumps(model.model_dump(mode="json"), indent=2), flush=True)
 
 
 def note(line: str) -> None:

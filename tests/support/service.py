@@ -125,5 +125,10 @@ class Service(_Serving):
 
     def warm_up(self) -> None:
         """Wait until a worker is alive, and has shown it by training one epoch."""
-        job = self.wait_for_job(self.submit(self.sample(), training={"max_epochs": 1}))
+        job_id = self.submit(self.sample(), training={"max_epochs": 1})
+        self.wait_until(
+            lambda: self.job(job_id)["state"] in FINISHED or "Restarting it" in self.output,
+            "the first job",
+        )
+        job = self.job(job_id)
         assert job["state"] == "succeeded", f"{job}\n{self.output}"

@@ -1,0 +1,147 @@
+"""`justright train`: upload a file, submit a job and follow it."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from justright.cli.spec_options import checked, describe_choices, describe_field, train_spec
+from justright.cli.terminal import note, say, say_json
+from justright.errors import JobFailed
+from justright.spec.datasets import DatasetOptions, Task
+
+if TYPE_CHECKING:
+    from justright.client import Client
+
+EXIT_CANCELLED = 3
+
+_DATASET = DatasetOptions.model_fields
+
+EPILOG = "\n\n".join(
+    "\n  ".join([f"\b\n{title}, with their defaults:", *describe_choices(field)])
+    for title, field in (("Regularizers", "regularizers"), ("Networks", "network"))
+)
+
+
+def train(
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="The data.")],
+    target: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help=_DATASET["target"].description)
+    ] = None,
+    task: Annotated[Task | None, typer.Option(help=_DATASET["task"].description)] = None,
+    split_column: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help=_DATASET["split_column"].description)
+    ] = None,
+    regularizers: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--regularizer",
+            "-r",
+            metavar="NAME[:FIELD=VALUE,...]",
+            help="One of the regularizers below. Repeat it for more.",
+        ),
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help=describe_field("seed"))] = None,
+    network: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help=f"One of the networks below. {describe_field('network.type')}"
+        ),
+    ] = None,
+    hidden: Annotated[
+        str | None, typer.Option(metavar="N,N,...", help=describe_field("network.hidden"))
+    ] = None,
+    max_epochs: Annotated[
+        int | None, typer.Option(help=describe_field("training.max_epochs"))
+    ] = None,
+    batch_size: Annotated[
+        int | None, typer.Option(help=describe_field("training.batch_size"))
+    ] = None,
+    learning_rate: Annotated[
+        float | None, typer.Option(help=describe_field("training.learning_rate"))
+    ] = None,
+    optimizer: Annotated[
+        str | None, typer.Option(help=describe_field("training.optimizer"))
+    ] = None,
+    patience: Annotated[
+        int | None, typer.Option(help=describe_field("early_stopping.patience"))
+    ] = None,
+    monitor: Annotated[
+        str | None, typer.Option(help=describe_field("early_stopping.monitor"))
+    ] = None,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set",
+            metavar="PATH=VALUE",
+            help="Any field of the spec, such as training.momentum=0.5. Repeat it for more.",
+        ),
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the finished job; progress goes to stderr.")
+    ] = False,
+) -> None:
+    """Upload a file, train on it, and follow the job.
+
+    The server is JUSTRIGHT_URL, and the credential is JUSTRIGHT_TOKEN.
+    """
+    from justright.cli.progress import show_progress
+    from justright.client import Client
+
+    options = checked(
+        DatasetOptions, {"target": target, "task": task, "split_column": split_column}
+    )
+    fields = {
+        "seed": seed,
+        "network.type": network,
+        "network.hidden": None if hidden is None else hidden.strip("[]").split(","),
+        "training.max_epochs": max_epochs,
+        "training.batch_size": batch_size,
+        "training.learning_rate": learning_rate,
+        "training.optimizer": optimizer,
+        "early_stopping.patience": patience,
+        "early_stopping.monitor": monitor,
+    }
+    spec = train_spec(fields, regularizers or [], assignments or [])
+    tell = note if as_json else say
+
+    with Client.from_environment() as client:
+        dataset = client.upload(file, options)
+        splits = dataset.splits
+        tell(
+            f"{dataset.name}: {dataset.task}, {dataset.rows:,} rows "
+            f"({splits.train:,} train, {splits.validation:,} validation, {splits.test:,} test)"
+        )
+        for warning in dataset.warnings:
+            tell(f"Warning: {warning}")
+        job = client.submit(spec.model_copy(update={"dataset_id": dataset.id}))
+        try:
+            tell(f"Job: {client.page(job.id)}")
+            job = show_progress(job, client.follow(job.id), sys.stderr if as_json else sys.stdout)
+        except KeyboardInterrupt:
+            _offer_to_cancel(client, job.id)
+            raise
+
+    if as_json:
+        say_json(job)
+    if job.state == "failed":
+        raise JobFailed(f"The job failed. {job.error}")
+    if job.state == "cancelled":
+        note("The job was cancelled.")
+        raise typer.Exit(EXIT_CANCELLED)
+    if job.result:
+        tell(job.result.summary)
+
+
+def _offer_to_cancel(client: "Client", job_id: str) -> None:
+    try:
+        cancel = not sys.stdin.isatty() or typer.confirm("Cancel the job?", default=True, err=True)
+    except typer.Abort:  # A second Ctrl-C means the same as the first.
+        cancel = True
+    if cancel:
+        job = client.cancel(job_id)
+        too_late = job.state in ("succeeded", "failed")
+        note(f"The job had already {job.state}." if too_late else "The job was cancelled.")
+    else:
+        note(f"The job goes on: {client.page(job_id)}")

@@ -1,0 +1,159 @@
+"""A small typed client of the REST API."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import httpx
+from httpx_sse import EventSource
+
+from justright.errors import Conflict, InvalidInput, JustrightError, NotFound, TooLarge
+from justright.settings import Settings
+from justright.spec.datasets import DatasetOptions
+from justright.spec.jobs import JobSpec
+from justright.views import FINISHED, Dataset, Job, PointEvent
+
+_GET_A_TOKEN = "On the server's machine, run: export JUSTRIGHT_TOKEN=$(justright token)"
+_ERRORS = {400: InvalidInput, 404: NotFound, 409: Conflict, 413: TooLarge, 422: InvalidInput}
+_LOOPBACK = {"127.0.0.1", "localhost", "::1"}
+
+
+class Unreachable(JustrightError):
+    """No server answers, at least for now."""
+
+
+@dataclass(frozen=True)
+class ConnectionLost:
+    """The stream of a job broke, and the client is reconnecting."""
+
+
+JobEvent = Job | PointEvent | ConnectionLost
+
+
+class Client:
+    def __init__(self, url: str, token: str, transport: httpx.BaseTransport | None = None) -> None:
+        address = _web_address(url)
+        if not (token.isascii() and token.isprintable()) or token != token.strip():
+            raise InvalidInput(f"JUSTRIGHT_TOKEN does not look like a token. {_GET_A_TOKEN}")
+        self.url = str(address).rstrip("/")
+        self._http = httpx.Client(
+            base_url=f"{self.url}/api/v1",
+            headers={"Authorization": f"Bearer {token}"},
+            timeout=httpx.Timeout(60, connect=5),
+            transport=transport,
+            # A proxy from the environment cannot reach this machine's loopback.
+            trust_env=address.host not in _LOOPBACK,
+        )
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        """The server at JUSTRIGHT_URL, with JUSTRIGHT_TOKEN."""
+        settings = Settings()
+        if settings.token is None:
+            raise InvalidInput(f"JUSTRIGHT_TOKEN is not set. {_GET_A_TOKEN}")
+        return cls(settings.url, settings.token.get_secret_value())
+
+    def upload(self, path: Path, options: DatasetOptions) -> Dataset:
+        with path.open("rb") as file:
+            answer = self._request(
+                "POST",
+                "/datasets",
+                files={"file": (path.name.encode(errors="replace").decode(), file)},
+                data=options.model_dump(exclude_none=True),
+                # The answer comes only once the whole file has been read and split.
+                timeout=httpx.Timeout(None, connect=5),
+            )
+        return Dataset.model_validate_json(answer)
+
+    def submit(self, spec: JobSpec) -> Job:
+        answer = self._request("POST", "/jobs", json=spec.model_dump(mode="json"))
+        return Job.model_validate_json(answer)
+
+    def job(self, job_id: str) -> Job:
+        return Job.model_validate_json(self._request("GET", f"/jobs/{job_id}"))
+
+    def cancel(self, job_id: str) -> Job:
+        return Job.model_validate_json(self._request("POST", f"/jobs/{job_id}/cancel"))
+
+    def page(self, job_id: str) -> str:
+        return f"{self.url}/jobs/{job_id}"
+
+    def follow(self, job_id: str, retries: int = 300, pause_s: float = 1.0) -> Iterator[JobEvent]:
+        """Each event once, ending with the finished job. A broken stream resumes where it was."""
+        headers = {"Accept": "text/event-stream"}
+        failures = 0
+        while failures <= retries:
+            try:
+                with self._open("GET", f"/jobs/{job_id}/events", headers=headers) as response:
+                    for event in EventSource(response).iter_sse():
+                        failures = 0
+                        if event.id:
+                            headers["Last-Event-ID"] = event.id
+                        if event.event == "point":
+                            yield PointEvent.model_validate_json(event.data)
+                        elif event.event == "job":
+                            yield (job := Job.model_validate_json(event.data))
+                            if job.state in FINISHED:
+                                return
+            except Unreachable:
+                pass
+            if failures == 0:
+                yield ConnectionLost()
+            failures += 1
+            time.sleep(pause_s)
+        raise Unreachable(
+            f"The server no longer answers. The job is not cancelled: see {self.page(job_id)}"
+        )
+
+    def _request(self, method: str, path: str, **options: Any) -> bytes:
+        with self._open(method, path, **options) as response:
+            return response.read()
+
+    @contextmanager
+    def _open(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
+        try:
+            with self._http.stream(method, path, **options) as response:
+                if not response.is_success or "html" in response.headers.get("content-type", ""):
+                    raise self._error_of(response)
+                yield response
+        except httpx.TransportError as error:
+            raise Unreachable(
+                f"No server answers at {self.url} ({error or type(error).__name__}). "
+                "Set JUSTRIGHT_URL, or start one: justright up"
+            ) from error
+
+    def _error_of(self, response: httpx.Response) -> JustrightError:
+        status = response.status_code
+        if status == 401:
+            return JustrightError(f"{self.url} does not accept this token. {_GET_A_TOKEN}")
+        kind = Unreachable if status in (502, 503, 504) else _ERRORS.get(status, JustrightError)
+        if response.headers.get("content-type", "").startswith("application/problem+json"):
+            response.read()
+            return kind(response.json()["detail"])
+        return kind(
+            f"{self.url} answered {status} {response.reason_phrase}, and not as justright does. "
+            "Check JUSTRIGHT_URL."
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._http.close()
+
+
+def _web_address(url: str) -> httpx.URL:
+    """Without a user and password, which would replace the token and show in messages."""
+    try:
+        address = httpx.URL(url)
+        if address.scheme in ("http", "https") and address.host and (address.port or 0) < 2**16:
+            return address.copy_with(userinfo=b"")
+    except httpx.InvalidURL:
+        pass
+    raise InvalidInput(
+        "JUSTRIGHT_URL is not a web address. "
+        f"For example: export JUSTRIGHT_URL={Settings.model_fields['url'].default}"
+    )
