@@ -53,6 +53,11 @@ def static_url(name: str) -> str:
     return f"/static/{catalogue()[name].version}/{name}"
 
 
+def modules() -> list[str]:
+    """Pages name them all at once, which spares a round trip for each level of imports."""
+    return [name for name in catalogue() if name.startswith("js/")]
+
+
 @router.get("/static/{version}/{name:path}")
 def static_file(version: str, name: str, request: Request) -> Response:
     asset = catalogue().get(name)

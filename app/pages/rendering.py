@@ -6,7 +6,14 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from justright.app.pages.assets import FRONTEND, static_url
+from justright.app.pages.assets import FRONTEND, modules, static_url
+
+
+def _figure(value: float | None) -> str:
+    if value is None:
+        return "–"
+    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e9 else f"{value:#.4g}"
+
 
 templates = Environment(
     loader=FileSystemLoader(FRONTEND / "templates"),
@@ -15,8 +22,8 @@ templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-templates.globals["static_url"] = static_url
-templates.filters["thousands"] = "{:,}".format
+templates.globals.update(static_url=static_url, modules=modules)
+templates.filters.update(thousands="{:,}".format, figure=_figure)
 
 
 def render(

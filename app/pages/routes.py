@@ -1,5 +1,99 @@
 """The pages. They only read: every change goes from the browser through the REST API."""
 
-from fastapi import APIRouter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Generic, TypeVar
+
+from fastapi import APIRouter, Query, Request, Response
+from sqlalchemy import Connection
+
+from justright.app.dependencies import Database
+from justright.app.pages.rendering import render
+from justright.app.pages.settings_text import headline, job_fields
+from justright.charts.curves import curve_figures
+from justright.charts.theme import THEMES
+from justright.data.samples import SAMPLES
+from justright.store import datasets, events, jobs
 
 router = APIRouter(include_in_schema=False)
+
+PAGE_SIZE = 25
+DATASETS_OFFERED = 100
+MOST_EVENTS_REPLAYED = 2000
+
+PageNumber = Annotated[int, Query(ge=1, le=1_000_000)]
+Row = TypeVar("Row")
+
+
+@dataclass(frozen=True)
+class Page(Generic[Row]):
+    rows: Sequence[Row]
+    number: int
+    has_older: bool
+
+
+def _page(
+    list_recent: Callable[[Connection, int, int], Sequence[Row]], tx: Connection, number: int
+) -> Page[Row]:
+    # One row more than is shown tells whether there is another page, without counting.
+    rows = list_recent(tx, PAGE_SIZE + 1, (number - 1) * PAGE_SIZE)
+    return Page(rows[:PAGE_SIZE], number, has_older=len(rows) > PAGE_SIZE)
+
+
+@router.get("/")
+def jobs_page(request: Request, db: Database, page: PageNumber = 1) -> Response:
+    with db.begin() as tx:
+        listed = _page(jobs.list_recent, tx, page)
+    if page == 1 and not listed.rows:
+        return render(request, "welcome.html", {"samples": SAMPLES.values()})
+    return render(request, "jobs.html", {"page": listed, "headline": headline})
+
+
+@router.get("/datasets")
+def datasets_page(request: Request, db: Database, page: PageNumber = 1) -> Response:
+    with db.begin() as tx:
+        listed = _page(datasets.list_recent, tx, page)
+    return render(request, "datasets.html", {"page": listed, "samples": SAMPLES.values()})
+
+
+@router.get("/datasets/{dataset_id}")
+def dataset_page(request: Request, db: Database, dataset_id: str) -> Response:
+    with db.begin() as tx:
+        dataset = datasets.get(tx, dataset_id)
+    return render(request, "dataset.html", {"dataset": dataset})
+
+
+@router.get("/jobs/new")
+def new_job_page(
+    request: Request,
+    db: Database,
+    dataset_id: Annotated[str | None, Query(alias="dataset")] = None,
+    like: str | None = None,
+) -> Response:
+    with db.begin() as tx:
+        spec = jobs.get(tx, like).spec if like else None
+        offered = list(datasets.list_recent(tx, DATASETS_OFFERED, 0))
+        if chosen_id := dataset_id or (spec and spec.dataset_id):
+            chosen = datasets.get(tx, chosen_id)
+            offered = [chosen, *(dataset for dataset in offered if dataset.id != chosen.id)]
+    if not offered:
+        return render(request, "welcome.html", {"samples": SAMPLES.values()})
+    return render(request, "new_job.html", {"datasets": offered, "fields": job_fields(spec)})
+
+
+@router.get("/jobs/{job_id}")
+def job_page(request: Request, db: Database, job_id: str) -> Response:
+    with db.begin() as tx:
+        job = jobs.get(tx, job_id)
+        dataset = datasets.get(tx, job.spec.dataset_id)
+        last_event = events.heads(tx, [job.id])[job.id].last_event
+    context = {
+        "job": job,
+        "dataset": dataset,
+        # Past the limit, the page asks for a thinned curve and streams only what is newer.
+        "after": last_event if last_event > MOST_EVENTS_REPLAYED else 0,
+        "headline": headline(job.spec),
+        "fields": job_fields(job.spec),
+        "figures": {name: curve_figures(dataset, theme) for name, theme in THEMES.items()},
+    }
+    return render(request, "job.html", context)

@@ -1,0 +1,70 @@
+// The form of a new job: submit it, and show each error beside its field.
+
+import { Problem, submitJob } from "../api.js";
+import { act, clearInvalid, markInvalid } from "../dom.js";
+import { openJob } from "../navigation.js";
+import { warmUpPlotly } from "../plotly.js";
+import { controlOf, readSpec } from "./spec.js";
+
+export function newJob(form) {
+  form.onchange = ({ target }) => {
+    if (target.matches("select")) showChosen(target);
+  };
+  form.oninput = ({ target }) => {
+    if (target.hasAttribute("aria-invalid")) clearInvalid(target.closest("[data-widget]"));
+  };
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    act(form, form.querySelector(".submit-bar button"), () => submit(form));
+  };
+  form.querySelectorAll("select").forEach(showChosen);
+  warmUpPlotly();
+}
+
+function showChosen(select) {
+  const field = select.closest("[data-widget]");
+  for (const member of field.querySelectorAll("[data-member]")) {
+    if (member.parentElement.closest("[data-widget]") === field) {
+      member.hidden = member.dataset.member !== select.value;
+    }
+  }
+}
+
+async function submit(form) {
+  clearInvalid(form);
+  const { spec, fields } = readSpec(form);
+  const job = await submitJob(spec).catch((problem) => {
+    throw placeErrors(problem, fields);
+  });
+  history.replaceState(null, "", `/jobs/new?like=${job.id}`); // So Back finds these settings.
+  await openJob(job.id);
+}
+
+/** Put errors beside their fields, and give back what is left to say. */
+function placeErrors(problem, fields) {
+  const unplaced = [];
+  let first = null;
+  for (const { field: path, message } of problem.errors) {
+    const field = nearestField(fields, path);
+    if (!field) {
+      unplaced.push(path ? `${path}: ${message}` : message);
+      continue;
+    }
+    markInvalid(field, field.matches(".field") ? controlOf(field) : null, message);
+    for (const details of field.closest("form").querySelectorAll("details")) {
+      if (details.contains(field) || field.contains(details)) details.open = true;
+    }
+    first ??= field;
+  }
+  if (!first) return problem;
+  controlOf(first)?.focus({ preventScroll: true });
+  first.scrollIntoView({ block: "center" });
+  return new Problem(["Nothing was submitted: correct the marked settings.", ...unplaced].join(" "));
+}
+
+function nearestField(fields, path) {
+  for (const steps = path ? path.split(".") : []; steps.length; steps.pop()) {
+    if (fields.has(steps.join("."))) return fields.get(steps.join("."));
+  }
+  return null;
+}

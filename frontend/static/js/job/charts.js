@@ -1,0 +1,109 @@
+// The charts of a run. They share their zoom in epochs, and keep it while points arrive.
+
+import { element, part } from "../dom.js";
+import { feed } from "./feed.js";
+
+const CONFIG = { displayModeBar: false, showTips: false, doubleClick: "autosize" };
+const FEWEST_EPOCHS = 10;
+const dark = matchMedia("(prefers-color-scheme: dark)");
+const touch = matchMedia("(pointer: coarse)");
+
+export class Charts {
+  #epochs = null;
+  #heights = new Map();
+  #dragging = false;
+  #listening = new Set();
+
+  /** `onChange` asks for a redraw. */
+  constructor(root, figures, onChange) {
+    this.figures = figures;
+    this.onChange = onChange;
+    this.plots = [...root.querySelectorAll("[data-chart]")];
+    this.logScale = part(root, "log-scale");
+    this.resetZoom = part(root, "reset-zoom");
+
+    this.logScale.onchange = () => this.#zoomTo(this.#epochs);
+    this.resetZoom.onclick = () => this.#zoomTo(null);
+    dark.onchange = () => {
+      this.#drawLegends();
+      onChange();
+    };
+    const resizing = new ResizeObserver(onChange);
+    for (const plot of this.plots) {
+      resizing.observe(plot);
+      plot.addEventListener("pointerdown", ({ button }) => (this.#dragging = button === 0));
+    }
+    for (const name of ["pointerup", "pointercancel"]) {
+      addEventListener(name, () => {
+        if (this.#dragging) onChange();
+        this.#dragging = false;
+      });
+    }
+    this.#drawLegends();
+  }
+
+  get zoomed() {
+    return this.#epochs !== null;
+  }
+
+  async draw(curve, markers) {
+    for (const plot of this.plots) {
+      if (this.#dragging) return; // A redraw would move the axes under the user's hand.
+      await window.Plotly.react(plot, { ...this.#figureFor(plot, curve, markers), config: CONFIG });
+      plot.nextElementSibling.hidden = true;
+      if (!this.#listening.has(plot)) {
+        this.#listening.add(plot);
+        plot.on("plotly_relayout", (changes) => this.#noteZoom(plot, changes));
+      }
+      await new Promise((resume) => setTimeout(resume)); // Let clicks and painting in between.
+    }
+  }
+
+  #template(plot) {
+    return this.figures[dark.matches ? "dark" : "light"][plot.dataset.chart];
+  }
+
+  #figureFor(plot, curve, markers) {
+    const last = Math.max(curve.lastEpoch, markers.stopped_epoch ?? FEWEST_EPOCHS);
+    const figure = feed(this.#template(plot), curve, markers, this.#epochs ?? [0, last * 1.02]);
+    const { layout } = figure;
+    Object.assign(layout, { width: plot.clientWidth, height: plot.clientHeight, showlegend: false });
+    if (touch.matches) layout.dragmode = false; // A finger on a chart has to scroll the page.
+    // A chart with a zero line has values on both sides of it, which a log scale cannot show.
+    if (this.logScale.checked && !layout.yaxis.zeroline) layout.yaxis.type = "log";
+    if (this.#heights.has(plot)) layout.yaxis.range = [...this.#heights.get(plot)];
+    return figure;
+  }
+
+  #noteZoom(plot, changes) {
+    const changed = (axis) => Object.keys(changes).some((key) => key.startsWith(axis));
+    const rangeOf = (axis) => (plot.layout[axis].autorange ? null : [...plot.layout[axis].range]);
+    if (changed("xaxis")) this.#zoomTo(rangeOf("xaxis"));
+    if (changed("yaxis")) {
+      if (rangeOf("yaxis")) this.#heights.set(plot, rangeOf("yaxis"));
+      else this.#heights.delete(plot);
+    }
+    this.resetZoom.disabled = !this.zoomed && !this.#heights.size;
+  }
+
+  #zoomTo(epochs) {
+    this.#epochs = epochs;
+    this.#heights.clear();
+    this.resetZoom.disabled = !this.zoomed;
+    this.onChange();
+  }
+
+  // In the page and not in the plot, where it would collide with the markers on a phone.
+  #drawLegends() {
+    for (const plot of this.plots) {
+      const lines = this.#template(plot).data.filter((trace) => trace.showlegend !== false);
+      const entries = lines.map(({ name, line }) => {
+        const entry = element("span", { textContent: name });
+        entry.style.setProperty("--colour", line.color);
+        entry.style.setProperty("--dash", line.dash === "solid" ? "solid" : "dotted");
+        return entry;
+      });
+      plot.closest("figure").querySelector(".legend").replaceChildren(...entries);
+    }
+  }
+}

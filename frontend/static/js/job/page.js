@@ -1,0 +1,81 @@
+// A job's page: gather what the server says, and show it as often as the browser can afford.
+
+import { get, post } from "../api.js";
+import { act, part, showProblem } from "../dom.js";
+import { oncePerFrame, paced } from "../pacing.js";
+import { loadPlotly } from "../plotly.js";
+import { Charts } from "./charts.js";
+import { Curve } from "./curve.js";
+import { columnsOf } from "./feed.js";
+import { showStatus } from "./status.js";
+import { follow, isFinished } from "./stream.js";
+
+const OUTLINE_POINTS = 2000;
+const RETRY_MS = 2000;
+
+export function job(root) {
+  const start = JSON.parse(root.querySelector("script").textContent);
+  const runId = start.job.runs[0].id;
+  const curve = new Curve(columnsOf(start.figures.light));
+  const state = { job: start.job, task: start.task, curve, connection: "online", markers: {} };
+  let newest = { epoch: 0 };
+  // A long curve is not replayed point by point: an outline stands in until the user zooms.
+  let outlineOnly = start.after > 0;
+
+  const charts = new Charts(root, start.figures, () => {
+    if (outlineOnly && charts.zoomed) {
+      outlineOnly = false;
+      fetchCurve("");
+    }
+    refresh();
+  });
+
+  const redraw = paced(() => charts.draw(curve, state.markers));
+
+  const refresh = oncePerFrame(() => {
+    const [run] = state.job.runs;
+    const finished = isFinished(state.job);
+    const latest = finished || run.epoch > newest.epoch ? run : newest;
+    const stopped = run.outcome?.stopped_epoch ?? (finished && run.epoch ? run.epoch : null);
+    state.markers = { ...latest, stopped_epoch: stopped };
+    if (finished) curve.endAt(run.epoch);
+    showStatus(root, state);
+    if (curve.lastEpoch && window.Plotly) redraw();
+  });
+
+  async function fetchCurve(query) {
+    const columns = await get(`/runs/${runId}/curve${query}`).catch(() => null);
+    if (columns) curve.fill(columns);
+    else setTimeout(fetchCurve, RETRY_MS, query);
+    refresh();
+  }
+
+  const cancel = part(root, "cancel");
+  cancel.onclick = () =>
+    act(root, cancel, async () => {
+      const answer = await post(`/jobs/${state.job.id}/cancel`);
+      if (!isFinished(state.job)) state.job = answer; // The stream may have been quicker.
+      refresh();
+    });
+
+  follow(state.job.id, {
+    after: start.after,
+    onJob(job) {
+      state.job = job;
+      refresh();
+    },
+    onPoint(point) {
+      if (point.run_id !== runId) return;
+      curve.put(point);
+      if (point.epoch >= newest.epoch) newest = point;
+      refresh();
+    },
+    onConnection(connection) {
+      state.connection = connection;
+      refresh();
+    },
+  });
+  loadPlotly().then(refresh, (problem) => showProblem(root, problem.message));
+  if (outlineOnly) fetchCurve(`?max_points=${OUTLINE_POINTS}`);
+  refresh();
+}

@@ -1,0 +1,16 @@
+// Bring the page to life: each element with a data-view gets the function of that name.
+
+import { newJob } from "./forms/new-job.js";
+import { samples } from "./forms/samples.js";
+import { upload } from "./forms/upload.js";
+import { localMoment } from "./format.js";
+import { jobList } from "./job-list.js";
+import { job } from "./job/page.js";
+import { onEachPage } from "./navigation.js";
+
+const VIEWS = { job, jobList, newJob, samples, upload };
+
+onEachPage((main) => {
+  for (const time of main.querySelectorAll("time")) time.textContent = localMoment(time.dateTime);
+  for (const root of main.querySelectorAll("[data-view]")) VIEWS[root.dataset.view](root);
+});

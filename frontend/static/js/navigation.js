@@ -1,0 +1,40 @@
+// Pages are ordinary page loads, but for one step: from submitting a job to watching it.
+// That one swaps the content in place, so plotly.js is already running when the first point comes.
+
+let mount = null;
+let mountedPath = location.pathname;
+
+export function onEachPage(mountViews) {
+  mount = mountViews;
+  mount(document.querySelector("main"));
+  addEventListener("popstate", () => {
+    if (location.pathname !== mountedPath) location.reload();
+  });
+}
+
+/** The document at an address, or null if the server does not give it. */
+export async function fetchPage(url) {
+  try {
+    const response = await fetch(url, { redirect: "error" });
+    return response.ok ? new DOMParser().parseFromString(await response.text(), "text/html") : null;
+  } catch {
+    return null;
+  }
+}
+
+export async function openJob(id) {
+  const url = `/jobs/${id}`;
+  const page = await fetchPage(url);
+  if (!page) {
+    location.assign(url);
+    return;
+  }
+  history.pushState(null, "", url);
+  mountedPath = location.pathname;
+  document.title = page.title;
+  document.body.replaceWith(page.body);
+  scrollTo(0, 0);
+  const main = document.querySelector("main");
+  main.focus({ preventScroll: true });
+  mount(main);
+}

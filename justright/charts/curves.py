@@ -1,0 +1,128 @@
+"""The figures of a run's curve, without their points.
+
+Whoever draws one feeds it. A trace's `meta` names the column of the curve that it shows and, for
+a single point, the marker that gives its epoch. A shape or an annotation is named for the marker
+that it stands at, or for the two that it spans.
+"""
+
+from typing import Any
+
+from justright.charts.theme import Figure, Theme, axis, layout, plain
+from justright.data.info import DatasetInfo
+
+Part = dict[str, Any]
+
+PERCENT = {"tickformat": ".3~%", "hoverformat": ".1%"}
+PLAIN = {"hoverformat": ",.4~g"}
+
+
+def curve_figures(dataset: DatasetInfo, theme: Theme) -> dict[str, Figure]:
+    return {
+        "loss": loss_figure(dataset, theme),
+        "error": error_figure(dataset, theme),
+        "gap": gap_figure(theme),
+    }
+
+
+def loss_figure(dataset: DatasetInfo, theme: Theme) -> Figure:
+    traces = [
+        _line("train_loss", "Train", theme.train),
+        _line("val_loss", "Validation", theme.validation),
+    ]
+    if dataset.task == "classification":
+        traces.append(_line("calibrated_loss", "Calibrated", theme.calibrated, dash="dot"))
+        title = "Log loss"
+    else:
+        title = _in_target_units("RMSE", dataset)
+    traces.append(_lowest("lowest_loss_epoch", "val_loss", "lowest loss", "circle", theme))
+    return _by_epoch(traces, axis(theme, title, **PLAIN), theme)
+
+
+def error_figure(dataset: DatasetInfo, theme: Theme) -> Figure:
+    traces = [
+        _line("train_error", "Train", theme.train),
+        _line("val_error", "Validation", theme.validation),
+        _lowest("lowest_error_epoch", "val_error", "lowest error", "diamond", theme),
+    ]
+    if dataset.task == "classification":
+        return _by_epoch(traces, axis(theme, "Rows in the wrong class", **PERCENT), theme)
+    return _by_epoch(traces, axis(theme, _in_target_units("MAE", dataset), **PLAIN), theme)
+
+
+def gap_figure(theme: Theme) -> Figure:
+    trace = {**_line("overconfidence_gap", "Overconfidence gap", theme.gap), "showlegend": False}
+    zero_line = {"zeroline": True, "zerolinecolor": theme.muted, "zerolinewidth": 1.5}
+    y_axis = axis(theme, "Gap", rangemode="tozero", **zero_line, **PERCENT)
+    return _by_epoch([trace], y_axis, theme)
+
+
+def _in_target_units(measure: str, dataset: DatasetInfo) -> str:
+    targets = ", ".join(dataset.targets)
+    return f"{measure} of {plain(targets if len(targets) <= 28 else targets[:27] + '…')}"
+
+
+def _line(column: str, name: str, colour: str, dash: str = "solid") -> Part:
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "name": name,
+        "meta": {"column": column},
+        "line": {"color": colour, "width": 2, "dash": dash},
+        "marker": {"size": 5},
+    }
+
+
+def _lowest(marker: str, column: str, name: str, symbol: str, theme: Theme) -> Part:
+    return {
+        "type": "scatter",
+        "mode": "markers+text",
+        "name": name,
+        "meta": {"column": column, "marker": marker},
+        "marker": {
+            "symbol": symbol,
+            "size": 10,
+            "color": theme.surface,
+            "line": {"color": theme.text, "width": 2},
+        },
+        "text": name,
+        "textposition": "bottom right",
+        "textfont": {"color": theme.text, "shadow": ", ".join([f"0 0 3px {theme.surface}"] * 6)},
+        "cliponaxis": False,
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
+
+
+def _by_epoch(traces: list[Part], y_axis: Part, theme: Theme) -> Figure:
+    full_height = {"yref": "paper", "y0": 0, "y1": 1, "layer": "below", "visible": False}
+    shapes = [
+        {
+            "name": "lowest_loss_epoch lowest_error_epoch",
+            "type": "rect",
+            "fillcolor": theme.shade,
+            "line": {"width": 0},
+        },
+        {"name": "best_epoch", "type": "line", "line": {"color": theme.text, "width": 1.25}},
+        {
+            "name": "stopped_epoch",
+            "type": "line",
+            "line": {"color": theme.muted, "width": 1.5, "dash": "dash"},
+        },
+    ]
+    # Markers often share an epoch, so each label has a lane of its own: these two above and
+    # inside the frame, the lowest points under the curve.
+    at_top = {"yref": "paper", "y": 1, "showarrow": False, "visible": False}
+    labels = [
+        {"name": "best_epoch", "text": "kept", "yanchor": "bottom", "font": {"color": theme.text}},
+        {"name": "stopped_epoch", "text": "stopped", "yanchor": "top", "xanchor": "right"},
+    ]
+    return {
+        "data": traces,
+        "layout": layout(
+            theme,
+            xaxis=axis(theme, "Epoch", showgrid=False, showline=True, exponentformat="none"),
+            yaxis=y_axis,
+            shapes=[{**shape, **full_height} for shape in shapes],
+            annotations=[{**label, **at_top} for label in labels],
+        ),
+    }

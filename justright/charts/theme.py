@@ -1,0 +1,82 @@
+"""How every chart looks, on a light and on a dark page."""
+
+import html
+from dataclasses import dataclass
+from typing import Any
+
+Figure = dict[str, Any]
+
+FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif'
+
+
+@dataclass(frozen=True)
+class Theme:
+    """The series' colours follow Okabe and Ito, so they stay apart under colour blindness."""
+
+    surface: str
+    text: str
+    muted: str
+    grid: str
+    shade: str
+    train: str
+    validation: str
+    calibrated: str
+    gap: str
+
+
+LIGHT = Theme(
+    surface="#ffffff",
+    text="#182030",
+    muted="#566174",
+    grid="#e9ecf1",
+    shade="rgba(230, 159, 0, 0.11)",
+    train="#0072b2",
+    validation="#d55e00",
+    calibrated="#009e73",
+    gap="#b0558c",
+)
+DARK = Theme(
+    surface="#181e27",
+    text="#e7ebf2",
+    muted="#9ca8bb",
+    grid="#273040",
+    shade="rgba(240, 190, 90, 0.1)",
+    train="#56b4e9",
+    validation="#f59a3c",
+    calibrated="#2fc79b",
+    gap="#e39bc4",
+)
+THEMES = {"light": LIGHT, "dark": DARK}
+
+
+def plain(text: str) -> str:
+    """Make a user's text safe as a label: Plotly reads tags in labels, and LaTeX between $s."""
+    return html.escape(text, quote=False).replace("$", "&#36;")
+
+
+def axis(theme: Theme, title: str, **options: Any) -> dict[str, Any]:
+    return {
+        "title": {"text": title, "font": {"size": 12}},
+        "gridcolor": theme.grid,
+        "linecolor": theme.grid,
+        "zeroline": False,
+        "exponentformat": "e",
+        **options,
+    }
+
+
+def layout(theme: Theme, **options: Any) -> dict[str, Any]:
+    return {
+        "font": {"family": FONT, "size": 12, "color": theme.muted},
+        "paper_bgcolor": theme.surface,
+        "plot_bgcolor": theme.surface,
+        # Fixed margins line the charts up with one another, and spare a second pass of layout.
+        "margin": {"l": 62, "r": 12, "t": 24, "b": 42, "autoexpand": False},
+        "hovermode": "x unified",
+        "hoverlabel": {
+            "bgcolor": theme.surface,
+            "bordercolor": theme.grid,
+            "font": {"family": FONT, "color": theme.text},
+        },
+        **options,
+    }
