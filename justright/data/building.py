@@ -1,6 +1,7 @@
 """Make a dataset from an upload: read, split, fit and write."""
 
 import hashlib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,8 @@ from justright.data.info import Column, DatasetInfo, Splits
 from justright.data.leaks import leak_warnings
 from justright.data.limits import check_limit
 from justright.data.reading import Table, read_table
-from justright.data.splitting import TEST, TRAIN, VALIDATION, Integers
+from justright.data.screening import is_constant
+from justright.data.splitting import TEST, TRAIN, VALIDATION, Integers, Mask
 from justright.data.targets import Target, check_varies, read_target
 from justright.data.wording import counted, quoted
 from justright.errors import InvalidInput
@@ -30,8 +32,10 @@ def build_dataset(path: Path, name: str, options: DatasetOptions, folder: Path) 
     table = read_table(path, name)
     target_name, split_name = _named_columns(table, options)
     _check_rows(table, table.rows, "row")
+    target, split, split_warnings = _split(table, target_name, split_name, options)
+    visible = (split == TRAIN) | (split == VALIDATION)
+    table = _without_constants(table, visible)
     features = _features(table, target_name, split_name)
-    target, split, split_warnings = _split(table, features, target_name, split_name, options)
 
     values = {title: column.values for title, column in features.items()}
     frame = pl.DataFrame({**values, target.name: target.values})
@@ -40,7 +44,6 @@ def build_dataset(path: Path, name: str, options: DatasetOptions, folder: Path) 
     inputs = len(preprocessing.input_names)
     check_limit(table.name, "network inputs over all rows", inputs * table.rows)
 
-    visible = np.flatnonzero((split == TRAIN) | (split == VALIDATION))
     columns = [_describe(table, title, target, split_name) for title in table.columns]
     info = DatasetInfo(
         id=_content_hash(frame, split, columns, target),
@@ -55,7 +58,7 @@ def build_dataset(path: Path, name: str, options: DatasetOptions, folder: Path) 
         ),
         input_shape=[inputs],
         warnings=[
-            *leak_warnings(values, target, visible),
+            *leak_warnings(values, target, np.flatnonzero(visible)),
             *split_warnings,
             *target.warnings,
             *table.warnings(but_about=(target_name, split_name)),
@@ -110,13 +113,10 @@ def _features(table: Table, target: str, split: str | None) -> dict[str, TypedCo
 
 
 def _split(
-    table: Table,
-    features: dict[str, TypedColumn],
-    target_name: str,
-    split_name: str | None,
-    options: DatasetOptions,
+    table: Table, target_name: str, split_name: str | None, options: DatasetOptions
 ) -> tuple[Target, Integers, list[str]]:
     """The test rows are set aside first, and only then is any label read."""
+    features = _features(table, target_name, split_name)
     groups = splitting.copy_groups([column.values for column in features.values()])
     if split_name:
         split = splitting.given_split(table.cells[split_name], split_name, table.name)
@@ -146,6 +146,17 @@ def _split(
     check_varies(target, split == TRAIN, table.name)
     warnings += splitting.split_warnings(groups[labelled], split[labelled], bool(split_name))
     return target, split, warnings
+
+
+def _without_constants(table: Table, visible: Mask) -> Table:
+    """Ignore what varies in the test rows only, or those rows would shape the network."""
+    rows = pl.Series(visible)
+    constant = {
+        name: "it has the same value in every train and validation row"
+        for name, column in table.columns.items()
+        if name not in table.ignored and is_constant(column.values.filter(rows))
+    }
+    return replace(table, ignored=table.ignored | constant)
 
 
 def _describe(table: Table, name: str, target: Target, split_name: str | None) -> Column:

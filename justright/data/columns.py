@@ -36,8 +36,6 @@ def usual_decimal_mark(columns: Mapping[str, pl.Series]) -> DecimalMark | None:
 
 
 def type_column(name: str, cells: pl.Series, usual_mark: DecimalMark | None) -> TypedColumn:
-    if isinstance(cells.dtype, pl.Duration):
-        cells = cells.dt.total_seconds(fractional=True)
     if cells.dtype.is_numeric():
         return _numbers(name, cells, ".")
     if cells.dtype.is_temporal():

@@ -56,7 +56,7 @@ def split_cells(head: str, rest: Iterator[str], name: str) -> pl.DataFrame:
     for block in chain([head], rest):
         lines += block.count("\n")
         check_shape(name, lines - 1, width)
-        if dialect.escapechar and quote:
+        if dialect.escapechar == "\\" and quote:
             block = block.replace(dialect.escapechar + quote, 2 * quote)
         content.write(_unpad(block, separator).encode())
     try:

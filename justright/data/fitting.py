@@ -54,7 +54,7 @@ def fitting_warnings(preprocessing: Preprocessing) -> list[str]:
     ]
     if not pooled:
         return []
-    return [f"Column {listed(pooled)} has many categories, so the rarest share one input."]
+    return [f"There are many categories in {listed(pooled)}, so the rarest share one input."]
 
 
 def _fit_feature(name: str, column: TypedColumn, values: pl.Series, cap: int) -> Feature:

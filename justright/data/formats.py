@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+import clevercsv
 import fastexcel
 import polars as pl
 
@@ -23,6 +24,7 @@ _DAMAGE = (
     gzip.BadGzipFile,
     zipfile.BadZipFile,
     zlib.error,
+    clevercsv.Error,
     fastexcel.FastExcelError,
     pl.exceptions.PolarsError,
     pl.exceptions.PanicException,
@@ -50,9 +52,9 @@ def read_raw_table(path: Path, name: str) -> RawTable:
 def _read_text(stream: IO[bytes], name: str) -> RawTable:
     blocks = decode(stream, name)
     head = next(blocks, "")
-    start = "".join(head[:200].split())
     if not head.strip():
         raise InvalidInput(f"{name} is empty. Upload a table with one row for each example.")
+    start = "".join(head[:200].split())
     if start.startswith('{"'):
         return _read_json_lines("".join(chain([head], blocks)), name)
     if start.startswith(("[{", "[[", "<?xml", "<!", "<html")):
@@ -102,23 +104,25 @@ def _is_content(file: zipfile.ZipInfo) -> bool:
 
 def _read_workbook(path: Path, name: str) -> RawTable:
     workbook = fastexcel.read_excel(path.read_bytes())
-    sheets = (
+    sheets = [
         workbook.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string")
         for sheet in workbook.sheet_names
-    )
+    ]
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     check_shape(name, sheet.height, sheet.width)
     table = find_table(sheet.to_polars(), name)
-    if len(workbook.sheet_names) > 1:
+    if sum(sheet.height > 0 for sheet in sheets) > 1:
         table.warnings.append(f"Only the largest sheet, {quoted(sheet.name)}, was read.")
     return table
 
 
 def _flatten(frame: pl.DataFrame, name: str) -> RawTable:
-    """Make each field of a struct a column of its own, named `struct.field`."""
+    """Make each field of a struct a column, named `struct.field`, and time spans seconds."""
 
     def leaves(column: pl.Series, path: str) -> list[tuple[str, pl.Series]]:
         column = column.alias("cell")
+        if isinstance(column.dtype, pl.Duration):
+            column = column.dt.total_seconds(fractional=True)
         if not isinstance(column.dtype, pl.Struct):
             return [(path, column)]
         fields = column.struct.unnest()

@@ -82,7 +82,9 @@ class _Body:
 
     def is_units(self, row: Row) -> bool:
         cells = self._numeric_cells(row)
-        return bool(cells) and not any(map(is_value, cells)) and not self.has_rows_like(row)
+        # A dash is how a table says that a column has no unit.
+        is_labelled = bool(cells) or any(row[i] == "-" for i in self.numeric)
+        return is_labelled and not any(map(is_value, cells)) and not self.has_rows_like(row)
 
     def _numeric_cells(self, row: Row) -> list[str]:
         return [cell for i in self.numeric if (cell := _present(row[i]))]

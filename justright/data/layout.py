@@ -70,17 +70,21 @@ def find_table(grid: pl.DataFrame, name: str) -> RawTable:
 
 def _without_blanks(grid: pl.DataFrame) -> pl.DataFrame:
     """Strip the cells, number the rows as the file does, and drop blank rows and columns."""
-    grid = grid.select(pl.all().str.strip_chars())
-    grid = grid.select(pl.when(pl.all() != "").then(pl.all()).name.keep())
+    # Stripping copies a column, which costs far more than looking for padding.
+    cells = pl.all()
+    is_padded = (cells < "!") | cells.str.ends_with(" ")
+    padded = [column.name for column in grid.select(is_padded.any()) if column.item()]
+    stripped = pl.col(padded).str.strip_chars()
+    grid = grid.with_columns(pl.when(stripped != "").then(stripped).name.keep())
     used = [column for column in grid if column.null_count() < len(column)]
     if not used:
         return pl.DataFrame()
-    return (
+    grid = (
         pl.DataFrame({str(i): column for i, column in enumerate(used)})
-        .with_columns(pl.sum_horizontal(pl.all().is_not_null()).alias(FILLED))
+        .with_columns(pl.sum_horizontal(cells.is_not_null()).alias(FILLED))
         .with_row_index(ROW, offset=1)
-        .filter(pl.col(FILLED) > 0)
     )
+    return grid.filter(pl.col(FILLED) > 0) if 0 in grid.get_column(FILLED) else grid
 
 
 def _is_note(body: pl.DataFrame) -> pl.Expr:

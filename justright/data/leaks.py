@@ -7,10 +7,11 @@ import polars as pl
 
 from justright.data.splitting import Integers
 from justright.data.targets import Target
-from justright.data.wording import listed, quoted
+from justright.data.wording import quoted
 
 ROWS_TO_CHECK = 5000
 FEWEST_ROWS = 20
+MOST_NAMED = 5
 # The share of chance disagreement below which a column is suspect.
 SUSPECT = {"classification": 0.03, "regression": 0.005}
 
@@ -27,11 +28,10 @@ def leak_warnings(features: Mapping[str, pl.Series], target: Target, rows: Integ
         for name, values in features.items()
         if _gives_away(_ranks(values.gather(rows)), y, target)
     ]
-    if not leaks:
-        return []
     return [
-        f"Column {listed(leaks)} alone nearly gives the target {quoted(target.name)} away. "
+        f"Column {quoted(name)} alone nearly gives the target {quoted(target.name)} away. "
         "If it is not known at the time of a prediction, remove it: the scores will be too good."
+        for name in leaks[:MOST_NAMED]
     ]
 
 

@@ -26,7 +26,7 @@ def reason_to_ignore(name: str, column: TypedColumn, is_first: bool) -> str | No
         return "it is empty"
     if column.kind == "category" and _names_splits(values):
         return "it says train, validation or test. To split by it, give it as split_column"
-    if not column.values.has_nulls() and len(values) > 1 and values.min() == values.max():
+    if is_constant(column.values):
         return "it has the same value in every row"
     if len(values) < FEWEST_TO_JUDGE or column.kind == "date":
         return None
@@ -35,6 +35,13 @@ def reason_to_ignore(name: str, column: TypedColumn, is_first: bool) -> str | No
     if _is_identifier(name, values):
         return "nearly every row has its own value, like an identifier or free text"
     return None
+
+
+def is_constant(values: pl.Series) -> bool:
+    """A value that is only sometimes missing is not constant: its absence may tell something."""
+    if values.has_nulls():
+        return values.count() == 0
+    return len(values) > 1 and values[0] == values[-1] and values.min() == values.max()
 
 
 def _names_splits(values: pl.Series) -> bool:

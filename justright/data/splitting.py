@@ -29,11 +29,12 @@ def copy_groups(features: Sequence[pl.Series]) -> Integers:
     """For each row, the index of the first row with the same features. Labels play no part."""
     frame = pl.DataFrame({str(i): values for i, values in enumerate(features)})
     own = np.arange(frame.height, dtype=np.int64)
-    _, first, inverse, counts = np.unique(
-        frame.hash_rows().to_numpy(), return_index=True, return_inverse=True, return_counts=True
-    )
-    if len(first) == frame.height or _repeats_are_natural(features):
+    hashes = frame.hash_rows()
+    if hashes.n_unique() == frame.height or _repeats_are_natural(features):
         return own
+    _, first, inverse, counts = np.unique(
+        hashes.to_numpy(), return_index=True, return_inverse=True, return_counts=True
+    )
     # A row that makes up much of the table is a common case, and would unbalance any split.
     is_common = counts[inverse] > max(MANY_VALUES, frame.height / 20)
     return np.where(is_common, own, first[inverse])
@@ -92,7 +93,7 @@ def given_split(cells: pl.Series, column: str, name: str) -> Integers:
 
 
 def split_warnings(groups: Integers, split: Integers, is_given: bool) -> list[str]:
-    copies = len(groups) - np.count_nonzero(np.bincount(groups))
+    copies = len(groups) - int(np.count_nonzero(np.bincount(groups)))
     if not is_given:
         text = f"Found {counted(copies, 'row')} whose features repeat an earlier row's."
         return [f"{text} Copies share a split, so they cannot fake a score."] if copies else []

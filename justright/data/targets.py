@@ -34,7 +34,7 @@ class Target:
         if self.task == "classification":
             return values.rank("dense").to_numpy().astype(np.int64)
         bins = min(REGRESSION_STRATA, max(len(values) // 10, 1))
-        return (values.rank("min").to_numpy().astype(np.int64) - 1) * bins // len(values)
+        return ((values.rank("min").cast(pl.Int64) - 1) * bins // len(values)).to_numpy()
 
 
 def read_target(table: Table, name: str, task: Task | None, visible: Mask) -> Target:
@@ -47,7 +47,7 @@ def read_target(table: Table, name: str, task: Task | None, visible: Mask) -> Ta
         held = "dates" if seen.kind == "date" else "lists or bytes"
         raise InvalidInput(f"{subject} holds {held}. Choose a column of labels or numbers.")
 
-    warnings = []
+    warnings: list[str] = []
     if task is None:
         task, warnings = _choose_task(name, seen)
     if task == "regression":
@@ -57,7 +57,7 @@ def read_target(table: Table, name: str, task: Task | None, visible: Mask) -> Ta
                 f"{subject} holds text ({examples}), and regression needs numbers. "
                 "Set task to classification, or choose another column."
             )
-        numbers = parse_numbers(cells.to_physical(), seen.decimal)
+        numbers = parse_numbers(cells, seen.decimal)
         values = finite(numbers.set((numbers.abs() > LARGEST_TARGET).fill_null(False), None))
         return Target(name, task, values, [], warnings + seen.warnings)
 
@@ -80,8 +80,8 @@ def check_varies(target: Target, train: Mask, table_name: str) -> None:
             "nothing to learn. Choose another column."
         )
     raise InvalidInput(
-        f"{subject} has only one class in its training rows, {quoted(values[0])}. "
-        "Add rows of a second class, or choose another column."
+        f"{subject} has only one class: it is constant, {quoted(values[0])} in every training "
+        "row. Add rows of a second class, or choose another column."
     )
 
 
@@ -131,7 +131,9 @@ def _classes(labels: pl.Series, keys: pl.Series, subject: str) -> tuple[list[str
         )
     warnings = []
     if merged := classes.filter(pl.col("spellings") > 1).get_column("label").to_list():
-        warnings.append(f"Labels that differ only by case are one class: {listed(merged)}.")
+        warnings.append(
+            f"Labels that differ only by case or a final period are one class: {listed(merged)}."
+        )
     if rare := classes.filter(pl.col("rows") < RARE_CLASS_ROWS).get_column("label").to_list():
         warnings.append(
             f"These classes are rare, with fewer than {RARE_CLASS_ROWS} rows to learn from: "

@@ -8,7 +8,24 @@ import polars as pl
 
 # "None" is absent on purpose: it is a real category (no air bags, no symptoms).
 MISSING = (
-    *("", "?", "-", "--", "–", "—", ".", "na", "n/a", "n.a.", "nan", "nat", "null", "<na>", "\\n"),
+    *(
+        "",
+        "?",
+        "-",
+        "--",
+        "–",
+        "—",
+        ".",
+        "na",
+        "n/a",
+        "n.a",
+        "n.a.",
+        "nan",
+        "nat",
+        "null",
+        "<na>",
+        "\\n",
+    ),
     *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
 )
 LONGEST_NAME = 200
@@ -36,10 +53,13 @@ def spellings(cells: pl.Series) -> pl.Series:
 
 
 def category_keys(cells: pl.Series) -> pl.Series:
-    """What is left of each text once case, padding and letter width no longer count."""
-    return _per_distinct_value(
-        cells, lambda text: spelling(text.str.normalize("NFKC")).str.to_lowercase()
-    )
+    """What is left of each text once case, padding, letter width and a final period are gone."""
+
+    def key(text: pl.Expr) -> pl.Expr:
+        plain = text.str.normalize("NFKC").str.replace(r"(\w)\.+\s*$", "${1}")
+        return spelling(plain).str.to_lowercase()
+
+    return _per_distinct_value(cells, key)
 
 
 def evaluate(cells: pl.Series, formula: Callable[[pl.Expr], pl.Expr]) -> pl.Series:
