@@ -6,6 +6,8 @@ import sys
 import threading
 import time
 
+from justright.cli.errors import one_line_errors
+
 GRACE_S = 3.0
 
 
@@ -18,6 +20,7 @@ def _end_with_supervisor() -> None:
     os._exit(1)
 
 
+@one_line_errors()
 def main(role: str, where: str, number: str) -> None:
     threading.Thread(target=_end_with_supervisor, name="lifeline", daemon=True).start()
 

@@ -4,11 +4,9 @@ import io
 import sys
 
 import typer
-from pydantic import ValidationError
 
 from justright.cli import inspect, service, train
-from justright.cli.terminal import say_error
-from justright.errors import JustrightError
+from justright.cli.errors import one_line_errors
 
 app = typer.Typer(
     name="justright",
@@ -28,25 +26,5 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A column's name may hold letters that this terminal's encoding lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
-    try:
+    with one_line_errors():
         app(prog_name="justright")
-    except (JustrightError, OSError, ValidationError) as error:
-        say_error(_message(error))
-        sys.exit(1)
-
-
-def _message(error: Exception) -> str:
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}."
-    if not isinstance(error, ValidationError):
-        return str(error)
-    # Built from parts, because pydantic's own text quotes the input, which may be a secret.
-    problem = error.errors()[0]
-    field = ".".join(map(str, problem["loc"]))
-    if error.title == "Settings":
-        setting = f"JUSTRIGHT_{field.upper()}" if field else "A JUSTRIGHT_ setting"
-        return f"{setting} is not valid: {problem['msg']}."
-    return (
-        f"Cannot read this {error.title} ({field}: {problem['msg']}). "
-        "Use the same release of justright as the server."
-    )

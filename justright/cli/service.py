@@ -4,11 +4,13 @@ from typing import Annotated
 
 import typer
 
+from justright.cli.broker import check_broker_url
 from justright.cli.ports import LOOPBACK, free_port, is_healthy
 from justright.cli.slots import CORES_PER_SLOT, machine_slots
 from justright.cli.supervisor import supervising
 from justright.cli.terminal import say
 from justright.errors import JustrightError
+from justright.settings import Settings
 
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port. 0 takes any free one.")]
 Slots = Annotated[
@@ -24,10 +26,10 @@ Slots = Annotated[
 def up(port: Port = 8000, slots: Slots = None) -> None:
     """Start the server and the workers, and print a sign-in link."""
     from justright.cli.database import open_database
-    from justright.settings import Settings
     from justright.store.tokens import create_sign_in_code, ensure_first_token
 
     settings = Settings()
+    check_broker_url(settings)
     port = free_port(LOOPBACK, port, "up")
     with supervising() as supervisor:
         with open_database(settings, migrate=True) as engine:
@@ -50,10 +52,10 @@ def server(
     """Serve the pages and the REST API, with no worker."""
     from justright.app.server import serve
     from justright.cli.database import open_database
-    from justright.settings import Settings
     from justright.store.tokens import ensure_first_token
 
     settings = Settings()
+    check_broker_url(settings)
     port = free_port(host, port, "server")
     with open_database(settings, migrate=False) as engine:
         first_token = ensure_first_token(engine, settings)
@@ -70,16 +72,17 @@ def worker(
 ) -> None:
     """Train queued jobs, with one warm process in each slot."""
     from justright.cli.database import has_live_worker_here, open_database
-    from justright.settings import Settings
 
+    settings = Settings()
+    check_broker_url(settings)
     if check:
-        with open_database(Settings(), migrate=False) as engine:
+        with open_database(settings, migrate=False) as engine:
             if not has_live_worker_here(engine):
                 raise JustrightError("No worker is alive on this machine. Run: justright worker")
         say("A worker is alive on this machine.")
         return
     with supervising() as supervisor:
-        with open_database(Settings(), migrate=False):
+        with open_database(settings, migrate=False):
             supervisor.start_workers(machine_slots(slots))
         say(f"Started {', '.join(child.name for child in supervisor.children)}.")
         supervisor.watch()
@@ -88,7 +91,6 @@ def worker(
 def migrate() -> None:
     """Create the database's tables, or bring them up to date."""
     from justright.cli.database import open_database
-    from justright.settings import Settings
 
     with open_database(Settings(), migrate=True):
         say("The database is up to date.")
@@ -99,7 +101,6 @@ def token(
 ) -> None:
     """Print a new token: export JUSTRIGHT_TOKEN=$(justright token)"""
     from justright.cli.database import open_database
-    from justright.settings import Settings
     from justright.store.tokens import create_token
 
     with open_database(Settings(), migrate=False) as engine:

@@ -31,7 +31,3 @@ def say_json(model: BaseModel) -> None:
 def note(line: str) -> None:
     """One line about the work, kept apart from the answer."""
     print(printable(line), file=sys.stderr, flush=True)
-
-
-def say_error(message: str) -> None:
-    note(f"Error: {' '.join(message.split())}")

@@ -39,6 +39,8 @@ def test_a_port_in_use_names_the_option_that_changes_it(embedded_env, command):
         ("JUSTRIGHT_DATABASE_URL", "postgresql://me@127.0.0.1:{port}/db?password=hunter2"),
         ("JUSTRIGHT_DATABASE_URL", "postgresql://me:a@hunter2@127.0.0.1:{port}/db"),
         ("JUSTRIGHT_DATABASE_URL", "me:hunter2@127.0.0.1"),
+        ("JUSTRIGHT_BROKER_URL", "redis://:hunter2/a@127.0.0.1:{port}/0"),
+        ("JUSTRIGHT_BROKER_URL", "rediz://:hunter2@127.0.0.1:{port}/0"),
         ("JUSTRIGHT_LOG_LEVEL", "hunter2"),
     ],
 )
@@ -49,6 +51,14 @@ def test_a_bad_setting_is_named_and_its_password_is_not(embedded_env, setting, v
 
     assert setting in refusal(done)
     assert "hunter2" not in done.stdout + done.stderr
+
+
+def test_up_gives_up_on_a_server_that_cannot_start(embedded_env):
+    done = run_justright("up", "--port", 0, env={**embedded_env, "JUSTRIGHT_STORAGE_URL": "no://"})
+
+    assert done.returncode == 1
+    assert "Error: JUSTRIGHT_STORAGE_URL" in done.stderr
+    assert "Traceback" not in done.stderr
 
 
 def test_a_home_that_is_a_file_is_named(tmp_path):
