@@ -23,7 +23,7 @@ class Header:
     data_start: int
 
 
-def is_value(cell: str) -> bool:
+def _is_value(cell: str) -> bool:
     return _VALUE.fullmatch(cell) is not None
 
 
@@ -43,8 +43,7 @@ def find_header(rows: Sequence[Row]) -> Header:
     candidates = [i for i in candidates if _filled(top[i]) > 1 or usual == 1 or not top[i][0]]
     if not candidates:
         return Header(None, next((i for i in above if body.has_rows_like(top[i])), first_data))
-    # Group names and units repeat or leave gaps, and real names do neither.
-    header = max(candidates, key=lambda i: len(set(top[i]) - {None}))
+    header = max(candidates, key=lambda i: _name_count(top[i]))
     start = header + 1
     while start < min(first_data, header + 3) and body.is_units(top[start]):
         start += 1
@@ -61,14 +60,14 @@ class _Body:
         lower_rows = rows[min(max(len(rows) // 4, 1), DEEPEST_HEADER) :]
         for i in range(len(rows[0])):
             cells = [cell for row in lower_rows if (cell := _present(row[i]))]
-            if 2 * sum(map(is_value, cells)) > len(cells):
+            if 2 * sum(map(_is_value, cells)) > len(cells):
                 self.numeric.append(i)
             elif cells and 2 * len(set(cells)) <= len(cells):
                 self.categories[i] = Counter(cell for row in rows if (cell := row[i]))
 
     def has_rows_like(self, row: Row) -> bool:
         cells = self._numeric_cells(row)
-        values = [cell for cell in cells if is_value(cell)]
+        values = [cell for cell in cells if _is_value(cell)]
         # A header may be repeated further down, so its own copies do not count.
         recurs = [
             seen[cell] > self.copies[row] or seen[cell] > seen.total() / 5 > 1
@@ -84,7 +83,7 @@ class _Body:
         cells = self._numeric_cells(row)
         # A dash is how a table says that a column has no unit.
         is_labelled = bool(cells) or any(row[i] == "-" for i in self.numeric)
-        return is_labelled and not any(map(is_value, cells)) and not self.has_rows_like(row)
+        return is_labelled and not any(map(_is_value, cells)) and not self.has_rows_like(row)
 
     def _numeric_cells(self, row: Row) -> list[str]:
         return [cell for i in self.numeric if (cell := _present(row[i]))]
@@ -96,6 +95,11 @@ def _is_numbering(cells: Sequence[str], least: int) -> bool:
         return False
     steps = {int(right) - int(left) for left, right in pairwise(cells)}
     return steps == {1} or (len(cells) > 3 and len(steps) == 1 and min(steps) > 0)
+
+
+def _name_count(row: Row) -> float:
+    """Group names and units repeat or leave gaps, and real names are seldom numbers."""
+    return sum(0.5 if _is_value(cell) else 1 for cell in set(row) if cell)
 
 
 def _present(cell: str | None) -> str | None:

@@ -43,5 +43,9 @@ class DatasetInfo(Inspection):
     input_shape: list[int] = Field(description="The shape of one row as the network gets it.")
 
     @property
+    def is_images(self) -> bool:
+        return len(self.input_shape) == 3
+
+    @property
     def outputs(self) -> int:
         return len(self.classes or self.targets)

@@ -143,7 +143,7 @@ def _without_overlong_rows(
     rows = body.filter(overlong).get_column(ROW).to_list()
     if not rows:
         return body
-    if len(rows) > max(2, body.height // 20):
+    if len(rows) > max(min(2, body.height // 2), body.height // 20):
         raise InvalidInput(
             f"{name} has {counted(width, 'column name')}, but more cells in row {listed(rows)}. "
             "Give every column a name, and put quotes around cells that contain the separator."

@@ -24,17 +24,15 @@ class Sample:
     make_columns: Callable[[], dict[str, Any]]
 
 
-def _noisy(rows: int = 4000, signals: int = 6, noises: int = 14) -> dict[str, Any]:
+def _noisy(rows: int = 3000, width: int = 36) -> dict[str, Any]:
     """A curved boundary that takes some epochs to learn, and noise that can only be memorized."""
     import numpy as np
 
     # NumPy promises never to change this generator's stream.
     random = np.random.RandomState(0)
-    x = random.standard_normal((rows, signals + noises)).round(3)
-    score = (
-        x[:, 0] * x[:, 1] + np.sin(2 * x[:, 2]) + np.abs(x[:, 3]) - np.abs(x[:, 4]) + x[:, 5] / 2
-    )
-    flipped = random.random_sample(rows) < 0.1
+    x = random.standard_normal((rows, width)).round(3)
+    score = x[:, 0] * x[:, 1] + np.abs(x[:, 2]) - 0.8
+    flipped = random.random_sample(rows) < 0.05
     columns = {f"x{i}": values for i, values in enumerate(x.T, 1)}
     return {**columns, TARGET: np.where((score > 0) ^ flipped, "yes", "no")}
 
@@ -53,8 +51,8 @@ SAMPLES = {
     for sample in (
         Sample(
             "noisy",
-            "Noisy labels",
-            "4,000 generated rows, a tenth of them mislabelled. Overfits within seconds.",
+            "Noisy data",
+            "3,000 generated rows where only 3 of 36 columns matter. Overfits within seconds.",
             "classification",
             _noisy,
         ),
