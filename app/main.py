@@ -37,6 +37,7 @@ def create_app(settings: Settings) -> FastAPI:
         # These two pages load their scripts from a CDN.
         docs_url=None,
         redoc_url=None,
+        form_limits={"max_files": 1, "max_fields": 100},
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.services = Services(
