@@ -75,10 +75,11 @@ class _Reader:
         alternatives = self.alternatives(schema)
         shapes = [shape for shape in alternatives if shape.get("type") != "null"]
         first = shapes[0]
+        about = first | schema if len(shapes) == 1 else schema
         base = Field(
             key=key,
-            title=schema.get("title") or first.get("title") or key.replace("_", " ").capitalize(),
-            description=schema.get("description") or first.get("description", ""),
+            title=about.get("title") or key.replace("_", " ").capitalize(),
+            description=about.get("description", ""),
             widget="json",
             value=value,
             default=default,
@@ -170,6 +171,8 @@ def _is_scalar(shape: Schema) -> bool:
 def _scalar_text(value: Any) -> str:
     if isinstance(value, str):
         return value
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     if isinstance(value, float) and float(f"{value:g}") == value:
         return f"{value:g}"
     return json.dumps(value)

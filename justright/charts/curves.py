@@ -45,7 +45,7 @@ def error_figure(dataset: DatasetInfo, theme: Theme) -> Figure:
         _lowest("lowest_error_epoch", "val_error", "lowest error", "diamond", theme),
     ]
     if dataset.task == "classification":
-        return _by_epoch(traces, axis(theme, "Rows in the wrong class", **PERCENT), theme)
+        return _by_epoch(traces, axis(theme, "Error rate", **PERCENT), theme)
     return _by_epoch(traces, axis(theme, _in_target_units("MAE", dataset), **PLAIN), theme)
 
 
@@ -94,8 +94,8 @@ def _lowest(marker: str, column: str, name: str, symbol: str, theme: Theme) -> P
 
 
 def _by_epoch(traces: list[Part], y_axis: Part, theme: Theme) -> Figure:
-    full_height = {"yref": "paper", "y0": 0, "y1": 1, "layer": "below", "visible": False}
-    shapes = [
+    full_height = {"yref": "paper", "y0": 0, "y1": 1, "layer": "between", "visible": False}
+    shapes: list[Part] = [
         {
             "name": "lowest_loss_epoch lowest_error_epoch",
             "type": "rect",
@@ -109,18 +109,24 @@ def _by_epoch(traces: list[Part], y_axis: Part, theme: Theme) -> Figure:
             "line": {"color": theme.muted, "width": 1.5, "dash": "dash"},
         },
     ]
-    # Markers often share an epoch, so each label has a lane of its own: these two above and
-    # inside the frame, the lowest points under the curve.
+    # Markers often share an epoch, so each label has a lane of its own: above the frame,
+    # right of the last epoch, and under the curve for the lowest points.
     at_top = {"yref": "paper", "y": 1, "showarrow": False, "visible": False}
-    labels = [
+    labels: list[Part] = [
         {"name": "best_epoch", "text": "kept", "yanchor": "bottom", "font": {"color": theme.text}},
-        {"name": "stopped_epoch", "text": "stopped", "yanchor": "top", "xanchor": "right"},
+        {
+            "name": "stopped_epoch",
+            "text": "stopped",
+            "yanchor": "top",
+            "xanchor": "left",
+            "textangle": 90,
+        },
     ]
     return {
         "data": traces,
         "layout": layout(
             theme,
-            xaxis=axis(theme, "Epoch", showgrid=False, showline=True, exponentformat="none"),
+            xaxis=axis(theme, "Epoch", showgrid=False, showline=True),
             yaxis=y_axis,
             shapes=[{**shape, **full_height} for shape in shapes],
             annotations=[{**label, **at_top} for label in labels],

@@ -6,7 +6,7 @@ from typing import Any
 
 Figure = dict[str, Any]
 
-FONT = 'system-ui, -apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif'
+FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, "Liberation Sans", sans-serif'
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,9 @@ def axis(theme: Theme, title: str, **options: Any) -> dict[str, Any]:
         "linecolor": theme.grid,
         "zeroline": False,
         "exponentformat": "e",
+        "minexponent": 6,
+        "separatethousands": True,
+        "ticklabelstandoff": 4,
         **options,
     }
 
@@ -71,7 +74,7 @@ def layout(theme: Theme, **options: Any) -> dict[str, Any]:
         "paper_bgcolor": theme.surface,
         "plot_bgcolor": theme.surface,
         # Fixed margins line the charts up with one another, and spare a second pass of layout.
-        "margin": {"l": 62, "r": 12, "t": 24, "b": 42, "autoexpand": False},
+        "margin": {"l": 70, "r": 16, "t": 24, "b": 42, "autoexpand": False},
         "hovermode": "x unified",
         "hoverlabel": {
             "bgcolor": theme.surface,

@@ -47,9 +47,11 @@ export class Charts {
   }
 
   async draw(curve, markers) {
-    for (const plot of this.plots) {
+    // All are fed first, so that they show the same moment although points arrive in between.
+    const fed = this.plots.map((plot) => [plot, this.#figureFor(plot, curve, markers)]);
+    for (const [plot, figure] of fed) {
       if (this.#dragging) return; // A redraw would move the axes under the user's hand.
-      await window.Plotly.react(plot, { ...this.#figureFor(plot, curve, markers), config: CONFIG });
+      await window.Plotly.react(plot, { ...figure, config: CONFIG });
       plot.nextElementSibling.hidden = true;
       if (!this.#listening.has(plot)) {
         this.#listening.add(plot);

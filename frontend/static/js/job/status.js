@@ -34,12 +34,12 @@ function showState(root, { job }) {
 }
 
 function showNotices(root, { job, connection }) {
-  const diverged = job.runs[0].state === "diverged";
   const shown = {
     offline: connection === "offline",
     signedOut: connection === "signedOut",
     noWorker: connection === "online" && !isFinished(job) && job.workers_alive === 0,
-    diverged,
+    // A job that failed by diverging says so in its error.
+    diverged: job.runs[0].state === "diverged" && job.state !== "failed",
     failed: job.state === "failed",
     cancelled: job.state === "cancelled",
   };
