@@ -5,9 +5,10 @@ a small step than the update takes.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, product
 from math import sqrt
 
 import torch
@@ -18,6 +19,8 @@ from justright.engine.pack import Pack
 
 _BETA1, _BETA2, _EPSILON = 0.9, 0.999, 1e-8
 
+_Index = slice | tuple[int, slice]
+
 
 @dataclass
 class Step:
@@ -27,36 +30,51 @@ class Step:
 
     @cached_property
     def rate(self) -> Tensor:
-        return self.optimizer.pack.column(self.rates)
+        """Each weight's learning rate, in a shape that broadcasts to (k, weights)."""
+        pack = self.optimizer.pack
+        rate = pack.column(self.rates)
+        if pack.network.paces:
+            rate = rate.expand_as(pack.parameters("current").weights).clone()
+            for pace in pack.network.paces:
+                rate[:, pace.weights] *= pace.factor
+        return rate
 
 
 class Optimizer(ABC):
+    moments: tuple[str, ...]
+
     def __init__(self, pack: Pack, gradient: Parameters) -> None:
         self.pack = pack
-        self._parameters = pack.parameters("current")
-        self._gradient = gradient
+        current = pack.parameters("current")
+        self._moments = [
+            pack.parameters(name, lambda: Parameters(*map(torch.zeros_like, current)))
+            for name in self.moments
+        ]
+        self._buffers = [current, gradient, *self._moments]
         self._momenta = [member.spec.training.momentum for member in pack.members]
 
-    def _zeros(self, name: str) -> Parameters:
-        return self.pack.parameters(
-            name, lambda: Parameters(*map(torch.zeros_like, self._parameters))
-        )
-
     def update_(self, step: Step) -> None:
-        """A fused kernel takes one rate, so neighbours with equal settings share a call."""
-        start = 0
-        for (rate, momentum), group in groupby(zip(step.rates, self._momenta, strict=True)):
-            members = slice(start, start := start + len(list(group)))
-            self._update_members_(members, rate, momentum, step.index + 1)
+        for rate, momentum, (weights, biases) in self._groups(step):
+            tensors = [[each.weights[weights], each.biases[biases]] for each in self._buffers]
+            self._update_group_(tensors, rate, momentum, step.index + 1)
 
-    @staticmethod
-    def _trained(members: slice, *tensors: Parameters) -> list[list[Tensor]]:
-        return [[each.weights[members], each.biases[members]] for each in tensors]
+    def _groups(self, step: Step) -> Iterator[tuple[float, float, tuple[_Index, _Index]]]:
+        """A fused kernel takes one rate and unbroken memory: as few such stretches as will do."""
+        settings = zip(step.rates, self._momenta, strict=True)
+        if paces := self.pack.network.paces:
+            for (member, (rate, momentum)), pace in product(enumerate(settings), paces):
+                yield rate * pace.factor, momentum, ((member, pace.weights), (member, pace.biases))
+            return
+        start = 0
+        for (rate, momentum), neighbours in groupby(settings):
+            members = slice(start, start := start + len(list(neighbours)))
+            yield rate, momentum, (members, members)
 
     @abstractmethod
-    def _update_members_(
-        self, members: slice, rate: float, momentum: float, count: int
-    ) -> None: ...
+    def _update_group_(
+        self, tensors: list[list[Tensor]], rate: float, momentum: float, count: int
+    ) -> None:
+        """`tensors` holds the parameters, their gradients, then each moment."""
 
     @abstractmethod
     def displacement(self, step: Step, gradient: Tensor) -> Tensor:
@@ -64,22 +82,19 @@ class Optimizer(ABC):
 
 
 class Adam(Optimizer):
-    def __init__(self, pack: Pack, gradient: Parameters) -> None:
-        super().__init__(pack, gradient)
-        self._mean, self._square = self._zeros("adam.mean"), self._zeros("adam.square")
-        self._count = torch.zeros((), device=pack.feed.device)
+    moments = ("adam.mean", "adam.square")
 
-    def _update_members_(self, members: slice, rate: float, momentum: float, count: int) -> None:
-        parameters, gradients, means, squares = self._trained(
-            members, self._parameters, self._gradient, self._mean, self._square
-        )
+    def _update_group_(
+        self, tensors: list[list[Tensor]], rate: float, momentum: float, count: int
+    ) -> None:
+        parameters, gradients, means, squares = tensors
         torch._fused_adam_(
             parameters,
             gradients,
             means,
             squares,
             [],
-            [self._count.fill_(count)] * 2,
+            [torch.full((), float(count), device=self.pack.feed.device)] * 2,
             lr=rate,
             beta1=_BETA1,
             beta2=_BETA2,
@@ -93,20 +108,17 @@ class Adam(Optimizer):
         correction = sqrt(1 - _BETA2 ** (step.index + 1))
         # ε goes under the root here: rsqrt is one fast pass, and the fixed point moves only
         # where the gradient is as small as ε.
-        scale = self._square.weights.add((_EPSILON * correction) ** 2).rsqrt_()
+        scale = self._moments[1].weights.add((_EPSILON * correction) ** 2).rsqrt_()
         return scale.mul_(step.rate * gradient * correction)
 
 
 class Sgd(Optimizer):
-    def __init__(self, pack: Pack, gradient: Parameters) -> None:
-        super().__init__(pack, gradient)
-        self._velocity = self._zeros("sgd.velocity")
-        self._damping = 1 - pack.column(self._momenta)
+    moments = ("sgd.velocity",)
 
-    def _update_members_(self, members: slice, rate: float, momentum: float, count: int) -> None:
-        parameters, gradients, velocities = self._trained(
-            members, self._parameters, self._gradient, self._velocity
-        )
+    def _update_group_(
+        self, tensors: list[list[Tensor]], rate: float, momentum: float, count: int
+    ) -> None:
+        parameters, gradients, velocities = tensors
         torch._fused_sgd_(
             parameters,
             gradients,
@@ -121,7 +133,7 @@ class Sgd(Optimizer):
         )
 
     def displacement(self, step: Step, gradient: Tensor) -> Tensor:
-        return step.rate * gradient / self._damping
+        return step.rate * gradient / (1 - self.pack.column(self._momenta))
 
 
 OPTIMIZERS: dict[str, type[Optimizer]] = {"adam": Adam, "sgd": Sgd}

@@ -58,7 +58,7 @@ class Trainer:
         if len({pack_key(run) for run in runs}) != 1:
             raise ValueError("A pack's runs must share network, batch size, optimizer, precision")
         first, device = runs[0], torch.device(device)
-        network = build_network(first.network, data)
+        network = build_network(first.network, data, device)
         self._bf16 = (
             first.training.precision == "auto" and has_bf16(device) and not network.is_linear
         )

@@ -5,6 +5,7 @@ from itertools import pairwise
 from math import prod
 
 from justright.data.info import DatasetInfo
+from justright.spec.networks import LeNet5, Linear, Mlp, NetworkSpec, Pretrained, ResNet
 from justright.spec.runs import RunSpec
 
 _FLOAT = 4
@@ -25,12 +26,30 @@ class Footprint:
 
 def footprint(run: RunSpec, dataset: DatasetInfo) -> Footprint:
     inputs, splits = prod(dataset.input_shape), dataset.splits
-    widths = (inputs, *run.network.hidden, dataset.outputs)
-    parameters = sum((in_ + 1) * out for in_, out in pairwise(widths))
+    parameters, activations = _network_size(run.network, dataset.input_shape, dataset.outputs)
+    batch_size = min(run.training.batch_size, splits.train)
     floats = (
         parameters * (_COPIES_OF_PARAMETERS + len(run.regularizers))
-        + sum(widths) * min(run.training.batch_size, splits.train) * _COPIES_OF_ACTIVATIONS
+        + (inputs + activations) * batch_size * _COPIES_OF_ACTIVATIONS
         + dataset.outputs * splits.validation * _COPIES_OF_OUTPUTS
-        + inputs * (splits.train + splits.validation)
     )
-    return Footprint(parameters, floats * _FLOAT + _PROCESS_BYTES)
+    rows_bytes = inputs * (splits.train + splits.validation) * (1 if dataset.is_images else _FLOAT)
+    return Footprint(parameters, floats * _FLOAT + rows_bytes + _PROCESS_BYTES)
+
+
+def _network_size(network: NetworkSpec, shape: list[int], outputs: int) -> tuple[int, int]:
+    """Parameters, and activations of one row. Exact for dense networks, else close."""
+    match network:
+        case Linear() | Mlp():
+            widths = (prod(shape), *network.hidden, outputs)
+            return sum((in_ + 1) * out for in_, out in pairwise(widths)), sum(widths[1:])
+        case LeNet5():
+            return 426_000 + 500 * outputs, 20_000
+        case ResNet():
+            channels = (network.width, *network.block_widths)
+            weights = sum(9 * (in_ + out) * out for in_, out in pairwise(channels))
+            first_stage = network.width * prod(network.seen_size(*shape[1:]))
+            return weights + channels[-1] * outputs, 4 * network.blocks * first_stage
+        case Pretrained():
+            # Only a worker opens the backbone. These are the sizes of ResNet-50 and DINOv2-small.
+            return 24_000_000, 100 * network.image_size**2

@@ -8,6 +8,7 @@ from justright.data.info import DatasetInfo
 from justright.errors import InvalidInput
 from justright.pipeline.footprint import footprint
 from justright.spec.jobs import JobSpec
+from justright.spec.networks import Linear, Mlp
 from justright.spec.regularizers import Augment, LabelSmoothing
 from justright.spec.runs import RunSpec
 
@@ -31,7 +32,12 @@ def plan_job(spec: JobSpec, dataset: DatasetInfo, memory_bytes: int) -> list[lis
 
 def _check_suits(run: RunSpec, dataset: DatasetInfo) -> None:
     asked = {type(regularizer) for regularizer in run.regularizers}
-    if Augment in asked and len(dataset.input_shape) == 1:
+    if not dataset.is_images and not isinstance(run.network, Linear | Mlp):
+        raise InvalidInput(
+            f"The network '{run.network.type}' is for images, and {dataset.name} is a table. "
+            "Use 'mlp' or 'linear'."
+        )
+    if Augment in asked and not dataset.is_images:
         raise InvalidInput(
             f"augment shifts and mirrors images, and {dataset.name} is a table. "
             "For a table, try input_noise or mixup."

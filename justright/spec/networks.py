@@ -29,4 +29,69 @@ class Linear(Spec):
     hidden: ClassVar[tuple[int, ...]] = ()
 
 
-NetworkSpec = Annotated[Mlp | Linear, Field(discriminator="type"), default_tag("type", "mlp")]
+class LeNet5(Spec):
+    """Two convolutions and two dense layers, 431k weights. Images only, seen at 28×28."""
+
+    model_config = ConfigDict(title="LeNet-5")
+
+    type: Literal["lenet5"] = "lenet5"
+    image_size: ClassVar[int] = 28
+
+
+class ResNet(Spec):
+    """A small residual CNN of three stages, with batch normalization. Images only."""
+
+    model_config = ConfigDict(title="Residual CNN")
+
+    type: Literal["resnet"] = "resnet"
+    width: int = Field(
+        default=32, ge=1, le=4096, description="Channels in the first stage. Each stage doubles it."
+    )
+    blocks: int = Field(default=1, ge=1, le=32, description="Residual blocks in each stage.")
+    image_size: int = Field(
+        default=32,
+        ge=8,
+        le=1024,
+        title="Image size",
+        description="A longer side is shrunk to this many pixels.",
+    )
+
+    @property
+    def block_widths(self) -> list[int]:
+        return [self.width * 2**stage for stage in range(3) for _ in range(self.blocks)]
+
+    def seen_size(self, height: int, width: int) -> tuple[int, int]:
+        shrink = min(1, self.image_size / max(height, width))
+        return max(1, round(height * shrink)), max(1, round(width * shrink))
+
+
+class Pretrained(Spec):
+    """Fine-tune a pretrained backbone under a new linear head. Images only."""
+
+    type: Literal["pretrained"] = "pretrained"
+    backbone: str = Field(
+        default="facebook/dinov2-small",
+        max_length=500,
+        description="A Hugging Face name or a folder, among those that the operator allows.",
+    )
+    image_size: int = Field(
+        default=224,
+        ge=32,
+        le=1024,
+        title="Image size",
+        description="Images are resized to a square with this side.",
+    )
+    backbone_rate: float = Field(
+        default=0.01,
+        ge=0,
+        le=1,
+        title="Backbone rate",
+        description="The backbone's share of the learning rate. The head gets all of it.",
+    )
+
+
+NetworkSpec = Annotated[
+    Mlp | Linear | LeNet5 | ResNet | Pretrained,
+    Field(discriminator="type"),
+    default_tag("type", "mlp"),
+]

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from math import prod, sqrt
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -16,12 +17,21 @@ Masks = Callable[[int, int], Tensor | None]
 Backward = Callable[[Tensor, Parameters], None]
 
 
+class Pace(NamedTuple):
+    """A stretch of the flat buffers, and its share of the learning rate."""
+
+    weights: slice
+    biases: slice
+    factor: float
+
+
 class Network(ABC):
     """K networks of one shape. It holds no parameters of its own."""
 
     layout: Layout
     is_linear = False
-    products_per_row: int  # multiplications in one member's forward pass
+    paces: tuple[Pace, ...] = ()  # none: every parameter gets the whole learning rate
+    products_per_row: int  # roughly, the multiplications in one member's forward pass
     widest: int  # values in one row's largest activation
 
     @abstractmethod

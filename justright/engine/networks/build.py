@@ -2,12 +2,31 @@
 
 from math import prod
 
+import torch
+
 from justright.data.arrays import TrainingData
+from justright.engine.networks import convolutional
 from justright.engine.networks.base import Network
 from justright.engine.networks.dense import Dense
-from justright.spec.networks import NetworkSpec
+from justright.engine.networks.modules import ModuleNetwork
+from justright.engine.networks.pretrained import FineTuned
+from justright.spec.networks import LeNet5, Linear, Mlp, NetworkSpec, Pretrained, ResNet
 
 
-def build_network(spec: NetworkSpec, data: TrainingData) -> Network:
-    outputs = data.classes or data.train.y.shape[1]
-    return Dense(prod(data.train.x.shape[1:]), spec.hidden, outputs)
+def build_network(spec: NetworkSpec, data: TrainingData, device: torch.device) -> Network:
+    shape, outputs = data.train.x.shape[1:], data.classes or data.train.y.shape[1]
+    match spec:
+        case Linear() | Mlp():
+            return Dense(prod(shape), spec.hidden, outputs)
+        case LeNet5():
+            network = ModuleNetwork(
+                convolutional.LeNet5(shape[0], outputs), 2_300_000, 20 * 24 * 24
+            )
+        case ResNet():
+            values = spec.width * prod(spec.seen_size(*shape[1:]))
+            products = 2 * 9 * spec.width * values * len(spec.block_widths)
+            network = ModuleNetwork(convolutional.ResNet(spec, shape, outputs), products, values)
+        case Pretrained():
+            network = FineTuned(spec, data, outputs)
+    network.module.to(device)
+    return network

@@ -27,8 +27,9 @@ class L2(Regularizer[specs.L2]):
         self._periodic = self._strength - self._per_step
         self._periods = [s.every for s in self.settings]
         # fp32 cannot tell 1 − 1e-8 from 1.
+        like = self.weights if pack.network.paces and max(self._periods) > 1 else self._strength
         self._pending = pack.tensor(
-            "l2.pending", lambda: torch.ones_like(self._strength, dtype=torch.float64)
+            "l2.pending", lambda: torch.ones_like(like, dtype=torch.float64)
         )
 
     def before_update_(self, gradient: Tensor, step: Step) -> None:
