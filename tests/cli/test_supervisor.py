@@ -93,4 +93,4 @@ def test_the_check_passes_only_while_a_worker_is_alive(embedded_env):
         worker.wait_until(lambda: check() == 0, "the check to pass")
 
         assert worker.stop() == 0
-        assert check() == 1
+        wait_until(lambda: check() == 1, "the check to fail")
