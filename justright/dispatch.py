@@ -42,8 +42,10 @@ class Dispatcher:
     def wake(self, task_ids: Iterable[str]) -> None:
         """Call it after the commit. It never raises: the sweeper resends what gets lost."""
         try:
-            for task_id in task_ids:
-                self.celery.send_task(RUN_TASK, [task_id], ignore_result=True)
+            # Not a pooled connection, which can stay broken after the broker is back.
+            with self.celery.connection_for_write() as connection:
+                for task_id in task_ids:
+                    self.celery.send_task(RUN_TASK, [task_id], connection=connection)
         except Exception as error:
             logger.warning("Could not wake a worker, so the job waits for the broker: %s", error)
 
