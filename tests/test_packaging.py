@@ -7,6 +7,7 @@ import sys
 import sysconfig
 import tomllib
 import venv
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -84,12 +85,11 @@ def test_every_package_is_listed():
 def test_constraints_pin_every_dependency_by_name_and_version_only():
     lines = (ROOT / "constraints.txt").read_text().splitlines()
     project = PYPROJECT["project"]
+    extras = project["optional-dependencies"].values()
 
     assert [line for line in lines if not re.fullmatch(r"[\w.-]+==[\w.]+", line)] == []
     pins = {canonicalize_name(line.split("==")[0]): line.split("==")[1] for line in lines}
-    for wanted in map(
-        Requirement, project["dependencies"] + project["optional-dependencies"]["dev"]
-    ):
+    for wanted in map(Requirement, chain(project["dependencies"], *extras)):
         assert pins[canonicalize_name(wanted.name)] in wanted.specifier
 
 
