@@ -1,67 +1,67 @@
 """Make a dataset from an upload: read, split, fit and write."""
 
-import hashlib
+from collections import Counter
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from justright.data import folder as files
-from justright.data import splitting
 from justright.data.columns import TypedColumn
 from justright.data.fitting import fit_preprocessing, fitting_warnings
-from justright.data.info import Column, DatasetInfo, Splits
+from justright.data.images.building import build_images
+from justright.data.info import Column, DatasetInfo
 from justright.data.leaks import leak_warnings
 from justright.data.limits import check_limit
-from justright.data.reading import Table, read_table
+from justright.data.partition import ID_LENGTH, Partition, check_enough, partition_rows
+from justright.data.reading import Table, open_upload
 from justright.data.screening import is_constant
-from justright.data.splitting import TEST, TRAIN, VALIDATION, Integers, Mask
-from justright.data.targets import Target, check_varies, read_target
-from justright.data.wording import counted, quoted
+from justright.data.splitting import TEST, TRAIN, VALIDATION, Mask, copy_groups, given_split
+from justright.data.targets import Target, read_targets
+from justright.data.wording import listed, quoted
 from justright.errors import InvalidInput
 from justright.spec.datasets import DatasetOptions
 
-FEWEST_ROWS = 10
-DROPPED = -1
 SPLIT_FILES = {TRAIN: files.TRAIN_FILE, VALIDATION: files.VALIDATION_FILE, TEST: files.TEST_FILE}
 
 
 def build_dataset(path: Path, name: str, options: DatasetOptions, folder: Path) -> DatasetInfo:
     """Write the dataset's files into the empty `folder`. A refusal writes nothing."""
-    table = read_table(path, name)
-    target_name, split_name = _named_columns(table, options)
-    _check_rows(table, table.rows, "row")
-    target, split, split_warnings = _split(table, target_name, split_name, options)
-    visible = (split == TRAIN) | (split == VALIDATION)
+    with open_upload(path, name) as upload:
+        if isinstance(upload, Table):
+            return _build_table(upload, options, folder)
+        return build_images(upload, options, folder)
+
+
+def _build_table(table: Table, options: DatasetOptions, folder: Path) -> DatasetInfo:
+    if options.image_size:
+        raise InvalidInput(f"{table.name} is a table, and image_size is for images. Leave it out.")
+    names, split_name = _named_columns(table, options)
+    partition = _partition(table, names, split_name, options)
+    targets, split, visible = partition.targets, partition.split, partition.visible
     table = _without_constants(table, visible)
-    features = _features(table, target_name, split_name)
+    features = _features(table, names, split_name)
 
     values = {title: column.values for title, column in features.items()}
-    frame = pl.DataFrame({**values, target.name: target.values})
+    frame = pl.DataFrame({**values, **{target.name: target.values for target in targets}})
     parts = {part: frame.filter(pl.Series(split == part)) for part in SPLIT_FILES}
-    preprocessing = fit_preprocessing(features, target, parts[TRAIN].to_dict())
+    preprocessing = fit_preprocessing(features, targets, parts[TRAIN].to_dict())
     inputs = len(preprocessing.input_names)
     check_limit(table.name, "network inputs over all rows", inputs * table.rows)
 
-    columns = [_describe(table, title, target, split_name) for title in table.columns]
-    info = DatasetInfo(
-        id=_content_hash(frame, split, columns, target),
+    columns = [_describe(table, title, targets, split_name) for title in table.columns]
+    rows = np.flatnonzero(visible)
+    info = partition.describe(
+        id=_content_hash(frame, partition, columns),
         name=table.name,
-        rows=sum(part.height for part in parts.values()),
         columns=columns,
-        task=target.task,
-        targets=[target.name],
-        classes=target.classes,
-        splits=Splits(
-            train=parts[TRAIN].height, validation=parts[VALIDATION].height, test=parts[TEST].height
-        ),
         input_shape=[inputs],
         warnings=[
-            *leak_warnings(values, target, np.flatnonzero(visible)),
-            *split_warnings,
-            *target.warnings,
-            *table.warnings(but_about=(target_name, split_name)),
+            *(leak for target in targets for leak in leak_warnings(values, target, rows)),
+            *partition.warnings,
+            *table.warnings(but_about=(*names, split_name)),
             *fitting_warnings(preprocessing),
         ],
     )
@@ -72,16 +72,21 @@ def build_dataset(path: Path, name: str, options: DatasetOptions, folder: Path) 
     return info
 
 
-def _named_columns(table: Table, options: DatasetOptions) -> tuple[str, str | None]:
-    if not options.target:
+def _named_columns(table: Table, options: DatasetOptions) -> tuple[list[str], str | None]:
+    targets = [table.find_column(name) for name in options.targets or table.defaults.targets]
+    if not targets:
         raise InvalidInput(
             f"{table.name} needs a target: name the column to predict. {table.column_list()}"
         )
-    target = table.find_column(options.target)
-    split = table.find_column(options.split_column) if options.split_column else None
-    if split == target:
+    if repeated := [name for name, times in Counter(targets).items() if times > 1]:
         raise InvalidInput(
-            f"Column {quoted(target)} cannot be both the target and the split column. "
+            f"Column {quoted(repeated[0])} is named twice as a target. Name it once."
+        )
+    wanted_split = options.split_column or table.defaults.split_column
+    split = table.find_column(wanted_split) if wanted_split else None
+    if split and split in targets:
+        raise InvalidInput(
+            f"Column {quoted(split)} cannot be both the target and the split column. "
             "Choose another column for one of them."
         )
     if split and table.columns[split].kind == "ignored":
@@ -89,63 +94,31 @@ def _named_columns(table: Table, options: DatasetOptions) -> tuple[str, str | No
             f"The split column {quoted(split)} of {table.name} holds lists or bytes. "
             "Every row must say train, validation or test."
         )
-    return target, split
+    return targets, split
 
 
-def _check_rows(table: Table, count: int, noun: str) -> None:
-    if count < FEWEST_ROWS:
-        raise InvalidInput(
-            f"{table.name} has only {counted(count, noun)}, too few to train, validate and test. "
-            f"It needs at least {FEWEST_ROWS}."
-        )
-
-
-def _features(table: Table, target: str, split: str | None) -> dict[str, TypedColumn]:
-    unusable = {target, split, *table.ignored}
+def _features(table: Table, targets: list[str], split: str | None) -> dict[str, TypedColumn]:
+    unusable = {*targets, split, *table.ignored}
     features = {name: column for name, column in table.columns.items() if name not in unusable}
     if not features:
-        reasons = " ".join(table.warnings(but_about=(target, split))[:5])
+        reasons = " ".join(table.warnings(but_about=(*targets, split))[:5])
         raise InvalidInput(
-            f"{table.name} has no usable feature column to predict {quoted(target)} from. "
+            f"{table.name} has no usable feature column to predict {listed(targets)} from. "
             f"{reasons} Add a column of numbers, categories or dates.".replace("  ", " ")
         )
     return features
 
 
-def _split(
-    table: Table, target_name: str, split_name: str | None, options: DatasetOptions
-) -> tuple[Target, Integers, list[str]]:
-    """The test rows are set aside first, and only then is any label read."""
-    features = _features(table, target_name, split_name)
-    groups = splitting.copy_groups([column.values for column in features.values()])
-    if split_name:
-        split = splitting.given_split(table.cells[split_name], split_name, table.name)
-    else:
-        split = splitting.draw_test(groups, options.seed)
-    target = read_target(table, target_name, options.task, visible=split != TEST)
-
-    warnings = []
-    labelled = target.values.is_not_null().to_numpy()
-    _check_rows(table, int(labelled.sum()), "labelled row")
-    if not labelled.all():
-        split[~labelled] = DROPPED
-        warnings.append(
-            f"Dropped {counted(int((~labelled).sum()), 'row')} whose target "
-            f"{quoted(target_name)} is blank, missing or infinite."
-        )
-    if not (split == VALIDATION).any() and (pool := split == TRAIN).any():
-        chosen = splitting.draw_validation(groups[pool], target.strata(pool), options.seed)
-        split[np.flatnonzero(pool)[chosen]] = VALIDATION
-        if split_name:
-            warnings.append("Your split has no validation rows, so a fifth of train is used.")
-    if not ((split == TRAIN).any() and (split == VALIDATION).any()):
-        raise InvalidInput(
-            f"{table.name} has too few different labelled rows outside the test split to both "
-            "train and validate. Add rows."
-        )
-    check_varies(target, split == TRAIN, table.name)
-    warnings += splitting.split_warnings(groups[labelled], split[labelled], bool(split_name))
-    return target, split, warnings
+def _partition(
+    table: Table, names: list[str], split_name: str | None, options: DatasetOptions
+) -> Partition:
+    check_enough(table.name, table.rows, "row")
+    features = _features(table, names, split_name)
+    groups = copy_groups([column.values for column in features.values()])
+    given = given_split(table.cells[split_name], split_name, table.name) if split_name else None
+    task = options.task or (None if options.targets else table.defaults.task)
+    read = partial(read_targets, table, names, task)
+    return partition_rows(table.name, "row", groups, given, read, options.seed)
 
 
 def _without_constants(table: Table, visible: Mask) -> Table:
@@ -159,8 +132,8 @@ def _without_constants(table: Table, visible: Mask) -> Table:
     return replace(table, ignored=table.ignored | constant)
 
 
-def _describe(table: Table, name: str, target: Target, split_name: str | None) -> Column:
-    if name == target.name:
+def _describe(table: Table, name: str, targets: list[Target], split_name: str | None) -> Column:
+    if target := next((target for target in targets if target.name == name), None):
         is_number = target.task == "regression"
         missing = target.values.null_count()
         return Column(name=name, kind="number" if is_number else "category", missing=missing)
@@ -168,16 +141,13 @@ def _describe(table: Table, name: str, target: Target, split_name: str | None) -
     return column.model_copy(update={"kind": "ignored"}) if name == split_name else column
 
 
-def _content_hash(
-    frame: pl.DataFrame, split: Integers, columns: list[Column], target: Target
-) -> str:
+def _content_hash(frame: pl.DataFrame, partition: Partition, columns: list[Column]) -> str:
     """Of the values as they were read, so that saving a table another way keeps its id."""
-    described = (files.FORMAT_VERSION, columns, target.name, target.task, target.classes)
-    digest = hashlib.sha256(repr(described).encode() + split.tobytes())
+    digest = partition.digest(columns)
     for column in frame:
         values = column.alias("cell")
         if values.dtype == pl.String:
             digest.update(values.fill_null("").str.join("\0").item().encode())
         else:
             digest.update(values.to_physical().cast(pl.Float64).to_numpy().data)
-    return digest.hexdigest()[:24]
+    return digest.hexdigest()[:ID_LENGTH]

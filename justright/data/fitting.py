@@ -1,6 +1,6 @@
 """Fit the preprocessing on the train rows."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -31,19 +31,25 @@ QUANTILE_ROWS = 20_000
 
 
 def fit_preprocessing(
-    columns: Mapping[str, TypedColumn], target: Target, train: Mapping[str, pl.Series]
+    columns: Mapping[str, TypedColumn], targets: Sequence[Target], train: Mapping[str, pl.Series]
 ) -> Preprocessing:
     """`columns` says how each feature is spelled. Only the values in `train` are looked at."""
-    y = train[target.name]
+    rows = len(train[targets[0].name])
     categorical = sum(column.kind == "category" for column in columns.values())
-    affordable = ONE_HOT_CELLS // (len(y) * max(categorical, 1))
+    affordable = ONE_HOT_CELLS // (rows * max(categorical, 1))
     cap = min(max(affordable, FEWEST_CATEGORIES), MOST_CATEGORIES)
     features = [_fit_feature(name, column, train[name], cap) for name, column in columns.items()]
-    if target.task == "classification":
-        classes = ClassTarget(column=target.name, classes=target.classes)
-        return Preprocessing(features=features, target=classes)
-    scales = {target.name: _moments(y.to_numpy())}
-    return Preprocessing(features=features, target=NumberTargets(scales=scales))
+    return Preprocessing(features=features, target=fit_targets(targets, train))
+
+
+def fit_targets(
+    targets: Sequence[Target], train: Mapping[str, pl.Series]
+) -> ClassTarget | NumberTargets:
+    if targets[0].task == "classification":
+        return ClassTarget(column=targets[0].name, classes=targets[0].classes)
+    return NumberTargets(
+        scales={target.name: _moments(train[target.name].to_numpy()) for target in targets}
+    )
 
 
 def fitting_warnings(preprocessing: Preprocessing) -> list[str]:

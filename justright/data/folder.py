@@ -12,10 +12,15 @@ PREPROCESSING_FILE = "preprocessing.json"
 TRAIN_FILE = "train.parquet"
 VALIDATION_FILE = "validation.parquet"
 TEST_FILE = "test.parquet"
+TRAIN_IMAGES_FILE = "train.safetensors"
+VALIDATION_IMAGES_FILE = "validation.safetensors"
+TEST_IMAGES_FILE = "test.safetensors"
+THUMBNAILS_FILE = "thumbnails.png"
 
 
 def write_info(folder: Path, info: DatasetInfo) -> None:
-    stored = {"format_version": FORMAT_VERSION, "kind": "table", **info.model_dump()}
+    kind = "images" if info.is_images else "table"
+    stored = {"format_version": FORMAT_VERSION, "kind": kind, **info.model_dump()}
     (folder / INFO_FILE).write_text(json.dumps(stored, indent=1), encoding="utf-8")
 
 

@@ -2,16 +2,15 @@
 
 import gzip
 import io
-import zipfile
-import zlib
 from itertools import chain
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO
 
 import clevercsv
 import fastexcel
 import polars as pl
 
+from justright.data.archives import ZIP_MAGIC, Archive, is_gzip, refusing_damage
 from justright.data.delimited import decode, split_cells
 from justright.data.layout import RawTable, find_table
 from justright.data.limits import check_limit, check_shape
@@ -20,10 +19,6 @@ from justright.data.wording import listed, quoted
 from justright.errors import InvalidInput
 
 _DAMAGE = (
-    EOFError,
-    gzip.BadGzipFile,
-    zipfile.BadZipFile,
-    zlib.error,
     clevercsv.Error,
     fastexcel.FastExcelError,
     pl.exceptions.PolarsError,
@@ -32,21 +27,16 @@ _DAMAGE = (
 
 
 def read_raw_table(path: Path, name: str) -> RawTable:
-    with path.open("rb") as stream:
+    with path.open("rb") as stream, refusing_damage(name, *_DAMAGE):
         magic = stream.read(4)
         stream.seek(0)
-        try:
-            if magic == b"PAR1":
-                return _read_parquet(stream, name)
-            if magic == b"PK\x03\x04":
-                return _read_zip(path, name)
-            if magic.startswith(b"\x1f\x8b"):
-                return _read_text(io.BufferedReader(gzip.GzipFile(fileobj=stream)), name)
-            return _read_text(stream, name)
-        except _DAMAGE as error:
-            raise InvalidInput(
-                f"{name} is damaged or cut short, so it cannot be read. Export it again."
-            ) from error
+        if magic == b"PAR1":
+            return _read_parquet(stream, name)
+        if magic == ZIP_MAGIC:
+            return _read_zip(path, Archive(stream, name))
+        if is_gzip(magic):
+            return _read_text(io.BufferedReader(gzip.GzipFile(fileobj=stream)), name)
+        return _read_text(stream, name)
 
 
 def _read_text(stream: IO[bytes], name: str) -> RawTable:
@@ -78,28 +68,15 @@ def _read_parquet(stream: IO[bytes], name: str) -> RawTable:
     return _flatten(scan.collect(), name)
 
 
-def _read_zip(path: Path, name: str) -> RawTable:
-    with zipfile.ZipFile(path) as archive:
-        check_limit(name, "unpacked bytes", sum(file.file_size for file in archive.infolist()))
-        if "xl/workbook.xml" in archive.namelist():
-            return _read_workbook(path, name)
-        files = [file.filename for file in archive.infolist() if _is_content(file)]
-        if len(files) != 1:
-            raise InvalidInput(
-                f"{name} holds {listed(files) or 'no file'}. Upload one table on its own."
-            )
-        try:
-            member = archive.open(files[0])
-        except RuntimeError as error:
-            raise InvalidInput(
-                f"{name} needs a password or an unusual unpacker. Upload the table unpacked."
-            ) from error
-        return _read_text(member, name)
-
-
-def _is_content(file: zipfile.ZipInfo) -> bool:
-    parts = PurePosixPath(file.filename).parts
-    return not file.is_dir() and not any(part.startswith((".", "__MACOSX")) for part in parts)
+def _read_zip(path: Path, archive: Archive) -> RawTable:
+    if archive.is_workbook:
+        return _read_workbook(path, archive.name)
+    if len(archive.files) != 1:
+        raise InvalidInput(
+            f"{archive.name} holds {listed(archive.files) or 'no file'}. "
+            "Upload one table on its own, or folders of images."
+        )
+    return _read_text(archive.open(archive.files[0]), archive.name)
 
 
 def _read_workbook(path: Path, name: str) -> RawTable:

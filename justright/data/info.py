@@ -31,6 +31,13 @@ class Splits(BaseModel):
     test: int
 
 
+class Thumbnails(BaseModel):
+    """The layout of a sprite sheet of training images: a row for each class, in order."""
+
+    tile_size: int = Field(description="The side of one square tile, in pixels.")
+    tiles: list[int] = Field(description="How many tiles each row holds.")
+
+
 class DatasetInfo(Inspection):
     """An upload that was read, typed and split."""
 
@@ -41,6 +48,8 @@ class DatasetInfo(Inspection):
     classes: list[str] = Field(description="In the order of the outputs. Empty for regression.")
     splits: Splits
     input_shape: list[int] = Field(description="The shape of one row as the network gets it.")
+    class_counts: list[int] = Field(default=[], description="Training rows of each class.")
+    thumbnails: Thumbnails | None = Field(default=None, description="Of images only.")
 
     @property
     def is_images(self) -> bool:

@@ -88,7 +88,7 @@ class CategoryFeature(BaseModel):
 
     def write(self, cells: pl.Series, out: Inputs) -> None:
         keys = category_keys(cells)
-        slots = _positions(keys, self.categories)
+        slots = positions(keys, self.categories)
         missing = keys.is_null().to_numpy()
         if self.flags_other:
             slots[(slots < 0) & ~missing] = len(self.categories)
@@ -107,6 +107,12 @@ class ClassTarget(BaseModel):
 class NumberTargets(BaseModel):
     kind: Literal["numbers"] = "numbers"
     scales: dict[str, Scale]
+
+    def standardize(self, columns: Mapping[str, pl.Series]) -> Inputs:
+        """(rows, targets)."""
+        z = [scale.standardize(columns[name].to_numpy()) for name, scale in self.scales.items()]
+        # A wild held-out target must leave the squared error finite in float32.
+        return np.clip(np.stack(z, axis=1), -1e15, 1e15).astype(np.float32)
 
 
 Feature = NumberFeature | DateFeature | CategoryFeature
@@ -142,10 +148,8 @@ def encode_target(preprocessing: Preprocessing, columns: Mapping[str, pl.Series]
     target = preprocessing.target
     if isinstance(target, ClassTarget):
         classes = category_keys(pl.Series(target.classes)).to_list()
-        return _positions(category_keys(columns[target.column]), classes)
-    numbers = [scale.standardize(columns[name].to_numpy()) for name, scale in target.scales.items()]
-    # A wild held-out target must leave the squared error finite in float32.
-    return np.clip(np.stack(numbers, axis=1), -1e15, 1e15).astype(np.float32)
+        return positions(category_keys(columns[target.column]), classes)
+    return target.standardize(columns)
 
 
 def days_since_1970(moments: pl.Series) -> Floats:
@@ -167,6 +171,6 @@ def _write_measure(values: Floats, scale: Scale, flags_missing: bool, out: Input
         out[:, 1] = missing
 
 
-def _positions(keys: pl.Series, known: list[str]) -> NDArray[np.int64]:
+def positions(keys: pl.Series, known: list[str]) -> NDArray[np.int64]:
     positions = keys.cast(pl.Enum(known), strict=False).to_physical().cast(pl.Int64)
     return positions.fill_null(-1).to_numpy(writable=True)

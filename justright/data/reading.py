@@ -1,19 +1,28 @@
-"""The one reader: from a file to a table of typed columns."""
+"""The one reader: from a file to a table of typed columns, or to labelled images."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
 
 import polars as pl
 
+from justright.data.archives import ZIP_MAGIC, Archive, refusing_damage
 from justright.data.columns import TypedColumn, type_column, usual_decimal_mark
 from justright.data.formats import read_raw_table
+from justright.data.images.collection import ImageCollection
+from justright.data.images.folders import holds_images, read_folders
+from justright.data.images.idx import idx_files, read_idx
 from justright.data.info import Column, Inspection
+from justright.data.layout import RawTable
+from justright.data.npz import ArrayTable, holds_arrays, read_npz
 from justright.data.numbers import DecimalMark
 from justright.data.screening import reason_to_ignore
 from justright.data.text import clean_name
 from justright.data.wording import listed, quoted
 from justright.errors import InvalidInput
+from justright.spec.datasets import DatasetOptions
 
 MOST_WARNINGS = 30
 
@@ -26,6 +35,7 @@ class Table:
     ignored: dict[str, str]  # the reason for each
     decimal: DecimalMark | None
     layout_warnings: list[str]
+    defaults: DatasetOptions = field(default_factory=DatasetOptions)  # that the file implies
 
     @property
     def rows(self) -> int:
@@ -65,9 +75,38 @@ class Table:
         return f"Its columns are {listed(list(self.columns), most=40)}."
 
 
-def read_table(path: Path, name: str) -> Table:
+@contextmanager
+def open_upload(path: Path, name: str) -> Iterator[Table | ImageCollection]:
+    """`name` is only for messages: the bytes decide the format. Images need the file open."""
     name = clean_name(name) or "The file"
-    raw = read_raw_table(path, name)
+    with path.open("rb") as stream:
+        is_zip = stream.read(len(ZIP_MAGIC)) == ZIP_MAGIC
+        with refusing_damage(name):
+            upload = _read_archive(Archive(stream, name)) if is_zip else None
+        yield upload or read_table(path, name)
+
+
+def _read_archive(archive: Archive) -> Table | ImageCollection | None:
+    """None for a workbook or a zipped table."""
+    if archive.is_document:
+        return None
+    if files := idx_files(archive):
+        return read_idx(archive, files)
+    if holds_images(archive):
+        return read_folders(archive)
+    if not holds_arrays(archive):
+        return None
+    arrays = read_npz(archive)
+    if isinstance(arrays, ArrayTable):
+        return replace(type_table(arrays.raw, archive.name), defaults=arrays.options)
+    return arrays
+
+
+def read_table(path: Path, name: str) -> Table:
+    return type_table(read_raw_table(path, name), name)
+
+
+def type_table(raw: RawTable, name: str) -> Table:
     decimal = usual_decimal_mark(raw.columns)
     columns = {title: type_column(title, cells, decimal) for title, cells in raw.columns.items()}
     ignored = {
@@ -79,7 +118,9 @@ def read_table(path: Path, name: str) -> Table:
 
 
 def inspect_file(path: Path, name: str) -> Inspection:
-    """How a file is read. `name` is only for messages: the bytes decide the format."""
-    table = read_table(path, name)
-    columns = [table.describe(title) for title in table.columns]
-    return Inspection(rows=table.rows, columns=columns, warnings=table.warnings())
+    """How a file is read. Images have no columns."""
+    with open_upload(path, name) as upload:
+        if isinstance(upload, ImageCollection):
+            return Inspection(rows=upload.rows, columns=[], warnings=upload.warnings)
+    columns = [upload.describe(title) for title in upload.columns]
+    return Inspection(rows=upload.rows, columns=columns, warnings=upload.warnings())

@@ -22,6 +22,7 @@ class Sample:
     description: str
     task: Task
     make_columns: Callable[[], dict[str, Any]]
+    is_images: bool = False
 
 
 def _noisy(rows: int = 3000, width: int = 36) -> dict[str, Any]:
@@ -44,6 +45,13 @@ def _bundled(name: str) -> dict[str, Any]:
     bunch = getattr(datasets, f"load_{name}")(**options)
     target = bunch.target_names[bunch.target] if "target_names" in bunch else bunch.target
     return {**dict(zip(map(str, bunch.feature_names), bunch.data.T, strict=True)), TARGET: target}
+
+
+def _digit_images() -> dict[str, Any]:
+    from sklearn import datasets
+
+    digits = datasets.load_digits()
+    return {"x": digits.images, "y": digits.target}
 
 
 SAMPLES = {
@@ -78,6 +86,14 @@ SAMPLES = {
             partial(_bundled, "digits"),
         ),
         Sample(
+            "digit_images",
+            "Digit images",
+            "1,797 handwritten digits as 8 × 8 images, for convolutions and augmentation.",
+            "classification",
+            _digit_images,
+            is_images=True,
+        ),
+        Sample(
             "diabetes",
             "Diabetes",
             "442 patients with 10 measurements each. Regression on the disease a year later.",
@@ -91,14 +107,22 @@ SAMPLES = {
 def build_sample(name: str, folder: Path) -> DatasetInfo:
     """Save the sample as a file, and build it as if it had been uploaded."""
     # Listing the samples should not cost the import of the reader.
+    import numpy as np
     import polars as pl
 
     from justright.data.building import build_dataset
 
     if name not in SAMPLES:
-        raise NotFound(f"There is no sample {quoted(name)}. Choose from {listed(list(SAMPLES))}.")
+        raise NotFound(
+            f"There is no sample {quoted(name)}. Choose from {listed(list(SAMPLES), 10)}."
+        )
     sample = SAMPLES[name]
     with TemporaryDirectory() as scratch:
         path = Path(scratch) / "sample"
-        pl.DataFrame(sample.make_columns()).write_parquet(path)
-        return build_dataset(path, name, DatasetOptions(target=TARGET, task=sample.task), folder)
+        with path.open("wb") as file:
+            if sample.is_images:
+                np.savez(file, **sample.make_columns())
+            else:
+                pl.DataFrame(sample.make_columns()).write_parquet(file)
+        options = DatasetOptions(target=None if sample.is_images else TARGET, task=sample.task)
+        return build_dataset(path, name, options, folder)

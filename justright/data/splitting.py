@@ -1,6 +1,7 @@
 """Assign rows to train, validation and test."""
 
 import math
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -28,15 +29,21 @@ MANY_VALUES = 20
 def copy_groups(features: Sequence[pl.Series]) -> Integers:
     """For each row, the index of the first row with the same features. Labels play no part."""
     frame = pl.DataFrame({str(i): values for i, values in enumerate(features)})
-    own = np.arange(frame.height, dtype=np.int64)
-    hashes = frame.hash_rows()
-    if hashes.n_unique() == frame.height or _repeats_are_natural(features):
+    if _repeats_are_natural(features):
+        return np.arange(frame.height, dtype=np.int64)
+    return hash_groups(frame.hash_rows().to_numpy())
+
+
+def hash_groups(hashes: NDArray[np.integer]) -> Integers:
+    """For each row, the index of the first row with the same hash."""
+    own = np.arange(len(hashes), dtype=np.int64)
+    if pl.Series(hashes).n_unique() == len(hashes):
         return own
     _, first, inverse, counts = np.unique(
-        hashes.to_numpy(), return_index=True, return_inverse=True, return_counts=True
+        hashes, return_index=True, return_inverse=True, return_counts=True
     )
     # A row that makes up much of the table is a common case, and would unbalance any split.
-    is_common = counts[inverse] > max(MANY_VALUES, frame.height / 20)
+    is_common = counts[inverse] > max(MANY_VALUES, len(hashes) / 20)
     return np.where(is_common, own, first[inverse])
 
 
@@ -75,6 +82,13 @@ def draw_validation(groups: Integers, strata: Integers, seed: int) -> Mask:
     return chosen[inverse]
 
 
+def split_named(name: str) -> int | None:
+    """The split that a file or folder is named for, as in `Testing` or `train_set`."""
+    words = re.findall(r"[a-z]+", name.casefold().replace("t10k", "test"))
+    splits = {SPLIT_WORDS[word] for word in words if word in SPLIT_WORDS}
+    return splits.pop() if len(splits) == 1 else None
+
+
 def given_split(cells: pl.Series, column: str, name: str) -> Integers:
     words = category_keys(cells)
     split = words.replace_strict(SPLIT_WORDS, default=None, return_dtype=pl.Int64)
@@ -92,18 +106,18 @@ def given_split(cells: pl.Series, column: str, name: str) -> Integers:
     return split.to_numpy().copy()
 
 
-def split_warnings(groups: Integers, split: Integers, is_given: bool) -> list[str]:
+def split_warnings(groups: Integers, split: Integers, is_given: bool, noun: str) -> list[str]:
     copies = len(groups) - int(np.count_nonzero(np.bincount(groups)))
     if not is_given:
-        text = f"Found {counted(copies, 'row')} whose features repeat an earlier row's."
+        text = f"Found {counted(copies, noun)} with the same inputs as an earlier one."
         return [f"{text} Copies share a split, so they cannot fake a score."] if copies else []
     warnings = []
     earliest = np.full(groups.max() + 1, TEST)
     np.minimum.at(earliest, groups, split)
     if crossing := np.count_nonzero(split > earliest[groups]):
         warnings.append(
-            f"Your split has {counted(int(crossing), 'held-out row')} with a copy in another "
-            "split, which can flatter the scores. Leave split_column out to keep copies together."
+            f"Your split has {counted(int(crossing), f'held-out {noun}')} with a copy in another "
+            "split, which can flatter the scores. Remove the copies, or leave the split out."
         )
     if not (split == TEST).any():
         warnings.append("Your split has no test rows, so there will be no test score.")

@@ -1,12 +1,14 @@
 """Decide the task, the classes and the scale of the target. Test rows have no say."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
 from justright.data.columns import TypedColumn, type_column
 from justright.data.numbers import are_whole, finite, parse_numbers
+from justright.data.preprocessing import positions
 from justright.data.reading import Table
 from justright.data.splitting import Integers, Mask
 from justright.data.text import category_keys, spellings
@@ -28,6 +30,16 @@ class Target:
     values: pl.Series  # of every row: class keys or numbers; null where unusable
     classes: list[str]
     warnings: list[str]
+    class_keys: list[str] = field(default_factory=list)
+
+    def class_indices(self, rows: Mask) -> Integers:
+        """-1 for a label that only test rows have."""
+        return positions(self.values.filter(rows), self.class_keys)
+
+    def class_counts(self, train: Mask) -> list[int]:
+        if not self.classes:
+            return []
+        return list(map(int, np.bincount(self.class_indices(train), minlength=len(self.classes))))
 
     def strata(self, rows: Mask) -> Integers:
         values = self.values.filter(rows)
@@ -37,9 +49,30 @@ class Target:
         return ((values.rank("min").cast(pl.Int64) - 1) * bins // len(values)).to_numpy()
 
 
-def read_target(table: Table, name: str, task: Task | None, visible: Mask) -> Target:
+def read_targets(
+    table: Table, names: Sequence[str], task: Task | None, visible: Mask
+) -> list[Target]:
+    if len(names) == 1:
+        way_out = "Set task to classification, or choose another column."
+        return [_read_target(table, names[0], task, visible, way_out)]
+    if task == "classification":
+        raise InvalidInput(
+            f"{table.name} has the targets {listed(names)}, and classification takes one. "
+            "Name one target, or set task to regression."
+        )
+    way_out = "Several targets must all be numbers: leave it out, or make it the only target."
+    return [_read_target(table, name, "regression", visible, way_out) for name in names]
+
+
+def _subject(name: str, upload: str) -> str:
+    return f"The target {quoted(name)} of {upload}"
+
+
+def _read_target(
+    table: Table, name: str, task: Task | None, visible: Mask, way_out_of_text: str
+) -> Target:
     cells = table.cells[name]
-    subject = f"The target {quoted(name)} of {table.name}"
+    subject = _subject(name, table.name)
     seen = type_column(name, cells.filter(visible), table.decimal)
     if seen.values.count() == 0:
         raise InvalidInput(f"{subject} is empty. Fill it in, or choose another column.")
@@ -55,7 +88,7 @@ def read_target(table: Table, name: str, task: Task | None, visible: Mask) -> Ta
             examples = listed(seen.values.drop_nulls().unique(maintain_order=True).to_list(), 3)
             raise InvalidInput(
                 f"{subject} holds text ({examples}), and regression needs numbers. "
-                "Set task to classification, or choose another column."
+                f"{way_out_of_text}"
             )
         numbers = parse_numbers(cells, seen.decimal)
         values = finite(numbers.set((numbers.abs() > LARGEST_TARGET).fill_null(False), None))
@@ -64,16 +97,15 @@ def read_target(table: Table, name: str, task: Task | None, visible: Mask) -> Ta
     labels = spellings(cells)
     if seen.kind == "number":
         labels = labels.set(parse_numbers(cells, seen.decimal).is_infinite().fill_null(False), None)
-    keys = category_keys(labels)
-    classes, notes = _classes(labels.filter(visible), keys.filter(visible), subject)
-    return Target(name, task, keys, classes, warnings + notes)
+    target = class_target(name, labels, category_keys(labels), visible, table.name)
+    return replace(target, warnings=warnings + target.warnings)
 
 
 def check_varies(target: Target, train: Mask, table_name: str) -> None:
     values = target.values.filter(train)
     if values.n_unique() > 1:
         return
-    subject = f"The target {quoted(target.name)} of {table_name}"
+    subject = _subject(target.name, table_name)
     if target.task == "regression":
         raise InvalidInput(
             f"{subject} is constant: it is {values[0]:g} in every training row, so there is "
@@ -111,10 +143,14 @@ def _choose_task(name: str, seen: TypedColumn) -> tuple[Task, list[str]]:
     ]
 
 
-def _classes(labels: pl.Series, keys: pl.Series, subject: str) -> tuple[list[str], list[str]]:
-    """Each class under its most common spelling, in order, and what to warn about."""
+def class_target(
+    name: str, labels: pl.Series, keys: pl.Series, visible: Mask, upload: str
+) -> Target:
+    """Labels with one key are one class, which goes by its most common spelling."""
+    rows = keys.filter(visible).count()
     classes = (
         pl.DataFrame({"key": keys, "label": labels})
+        .filter(pl.Series(visible))
         .drop_nulls()
         .group_by("key", "label")
         .len()
@@ -123,11 +159,11 @@ def _classes(labels: pl.Series, keys: pl.Series, subject: str) -> tuple[list[str
         .agg(pl.col("label").first(), rows=pl.col("len").sum(), spellings=pl.len())
         .sort(pl.col("key").cast(pl.Float64, strict=False), "key", nulls_last=True)
     )
-    if classes.height > min(MOST_CLASSES, max(FEW_CLASSES, keys.count() / 2)):
+    if classes.height > min(MOST_CLASSES, max(FEW_CLASSES, rows / 2)):
         raise InvalidInput(
-            f"{subject} has {classes.height:,} different values in "
-            f"{counted(keys.count(), 'non-test row')}, too many to be classes. "
-            "Choose another column or, if these are numbers, set task to regression."
+            f"{_subject(name, upload)} has {classes.height:,} different values in "
+            f"{counted(rows, 'non-test row')}, too many to be classes. "
+            "Choose other labels or, if these are numbers, set task to regression."
         )
     warnings = []
     if merged := classes.filter(pl.col("spellings") > 1).get_column("label").to_list():
@@ -139,4 +175,5 @@ def _classes(labels: pl.Series, keys: pl.Series, subject: str) -> tuple[list[str
             f"These classes are rare, with fewer than {RARE_CLASS_ROWS} rows to learn from: "
             f"{listed(rare)}. Their scores mean little. Add rows, or merge or correct the labels."
         )
-    return classes.get_column("label").to_list(), warnings
+    names, class_keys = (classes.get_column(column).to_list() for column in ("label", "key"))
+    return Target(name, "classification", keys, names, warnings, class_keys)

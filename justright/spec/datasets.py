@@ -12,9 +12,20 @@ Task = Literal["classification", "regression"]
 class DatasetOptions(Spec):
     """The choices that go with an uploaded file."""
 
-    target: str | None = Field(default=None, description="The column to predict.")
+    target: str | list[str] | None = Field(
+        default=None, description="The column of a table to predict, or several for regression."
+    )
     task: Task | None = Field(default=None, description="Left out, the target's values decide.")
     split_column: str | None = Field(
         default=None, description="A column that says train, validation or test for each row."
     )
+    image_size: int | None = Field(
+        default=None, ge=4, le=512, description="Resize images to a square with this side."
+    )
     seed: int = Field(default=0, ge=0, lt=2**53, description="Decides the random split.")
+
+    @property
+    def targets(self) -> list[str]:
+        """The target columns, without the blanks that an untouched form field sends."""
+        names = [self.target] if isinstance(self.target, str) else self.target or []
+        return [name for name in names if name]

@@ -1,0 +1,1 @@
+"""Read, resize and store labelled images."""

@@ -1,0 +1,104 @@
+"""Split tables and images alike: the test rows are set aside before any label is read."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from justright.data.folder import FORMAT_VERSION
+from justright.data.info import DatasetInfo, Splits
+from justright.data.splitting import (
+    TEST,
+    TRAIN,
+    VALIDATION,
+    Integers,
+    Mask,
+    draw_test,
+    draw_validation,
+    split_warnings,
+)
+from justright.data.targets import Target, check_varies
+from justright.data.wording import counted, quoted
+from justright.errors import InvalidInput
+
+FEWEST_ROWS = 10
+DROPPED = -1
+ID_LENGTH = 24
+
+
+@dataclass(frozen=True)
+class Partition:
+    targets: list[Target]  # one of classes, or any number of numbers
+    split: Integers
+    warnings: list[str]
+
+    @property
+    def visible(self) -> Mask:
+        return np.isin(self.split, (TRAIN, VALIDATION))
+
+    def digest(self, described: object) -> "hashlib._Hash":
+        """The start of a dataset's id, to which the caller adds the values."""
+        names, first = [target.name for target in self.targets], self.targets[0]
+        heading = (FORMAT_VERSION, described, *names, first.task, first.classes)
+        return hashlib.sha256(repr(heading).encode() + self.split.tobytes())
+
+    def describe(self, **about_inputs: Any) -> DatasetInfo:
+        train, validation, test = (int((self.split == s).sum()) for s in (TRAIN, VALIDATION, TEST))
+        first = self.targets[0]
+        return DatasetInfo(
+            rows=train + validation + test,
+            task=first.task,
+            targets=[target.name for target in self.targets],
+            classes=first.classes,
+            class_counts=first.class_counts(self.split == TRAIN),
+            splits=Splits(train=train, validation=validation, test=test),
+            **about_inputs,
+        )
+
+
+def check_enough(name: str, count: int, noun: str) -> None:
+    if count < FEWEST_ROWS:
+        raise InvalidInput(
+            f"{name} has only {counted(count, noun)}, too few to train, validate and test. "
+            f"It needs at least {FEWEST_ROWS}."
+        )
+
+
+def partition_rows(
+    name: str,
+    noun: str,
+    groups: Integers,
+    given: Integers | None,
+    read_targets: Callable[[Mask], list[Target]],
+    seed: int,
+) -> Partition:
+    """`given` is the user's own split. `read_targets` is told which rows it may look at."""
+    split = draw_test(groups, seed) if given is None else given.copy()
+    targets = read_targets(split != TEST)
+
+    warnings = []
+    labelled = np.all([target.values.is_not_null().to_numpy() for target in targets], axis=0)
+    check_enough(name, int(labelled.sum()), f"labelled {noun}")
+    if not labelled.all():
+        split[~labelled] = DROPPED
+        gappy = " or ".join(quoted(target.name) for target in targets if target.values.has_nulls())
+        warnings.append(
+            f"Dropped {counted(int((~labelled).sum()), noun)} whose target {gappy} is blank, "
+            "missing or infinite."
+        )
+    if not (split == VALIDATION).any() and (pool := split == TRAIN).any():
+        chosen = draw_validation(groups[pool], targets[0].strata(pool), seed)
+        split[np.flatnonzero(pool)[chosen]] = VALIDATION
+        if given is not None:
+            warnings.append(f"Your split has no validation {noun}s, so a fifth of train is used.")
+    if not ((split == TRAIN).any() and (split == VALIDATION).any()):
+        raise InvalidInput(
+            f"{name} has too few different labelled {noun}s outside the test split to both "
+            f"train and validate. Add {noun}s."
+        )
+    for target in targets:
+        check_varies(target, split == TRAIN, name)
+    warnings += split_warnings(groups[labelled], split[labelled], given is not None, noun)
+    return Partition(targets, split, warnings + [w for target in targets for w in target.warnings])
