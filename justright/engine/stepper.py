@@ -49,7 +49,7 @@ class Stepper:
             return next((mask for mask in found if mask is not None), None)
 
         parameters = self._parameters._replace(weights=weights)
-        outputs, backward = self.pack.network.forward(parameters, batch.x, masks)
+        outputs, backward = self.pack.network.forward(parameters, batch.x, masks, step.index)
         # Log loss and ½·MSE have the same gradient at the outputs: prediction minus target.
         predicted = outputs.softmax(1) if self.pack.feed.classes else outputs
         backward(predicted.sub_(batch.targets).div_(rows), self._gradient)

@@ -53,7 +53,10 @@ def test_a_cnn_equals_a_plain_torch_loop(network, device):
             torch.nn.functional.cross_entropy(module(x[rows], no_dropout), y[rows]).backward()
             optimizer.step()
     for name, tensor in fit(run, DATA, device=device).tensors.items():
-        torch.testing.assert_close(tensor, module.state_dict()[name], atol=1e-4, rtol=1e-3)
+        expected = module.state_dict()[name]
+        if "running" in name:  # without the start, which is 0 for a mean and 1 for a variance
+            expected = (expected - 0.9**6 * name.endswith("var")) / (1 - 0.9**6)
+        torch.testing.assert_close(tensor, expected, atol=1e-4, rtol=1e-3)
 
 
 @every_network

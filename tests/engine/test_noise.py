@@ -58,7 +58,7 @@ def test_dropout_scales_once_so_that_scoring_sees_the_mean_of_training():
 
     def outputs(index):
         return network.forward(
-            parameters, x[None], lambda *at: dropout.hidden_mask(step(index), 200, *at)
+            parameters, x[None], lambda *at: dropout.hidden_mask(step(index), 200, *at), index
         )[0]
 
     mean = torch.stack([outputs(index) for index in range(3000)]).mean(0)

@@ -107,7 +107,7 @@ def test_the_backward_pass_equals_autograd_under_dropout():
         for layer, units in [(1, 7), (2, 5)]
     }
 
-    outputs, backward = network.forward(parameters, x[None], lambda layer, _: masks[layer])
+    outputs, backward = network.forward(parameters, x[None], lambda layer, _: masks[layer], 0)
     outputs.requires_grad_()
     gradient = parameters.clone()
     backward(*torch.autograd.grad(plain_loss(outputs[0].T, y), outputs), gradient)

@@ -39,7 +39,9 @@ class Network(ABC):
         """A pack of one, on the CPU."""
 
     @abstractmethod
-    def forward(self, parameters: Parameters, x: Tensor, masks: Masks) -> tuple[Tensor, Backward]:
+    def forward(
+        self, parameters: Parameters, x: Tensor, masks: Masks, step: int
+    ) -> tuple[Tensor, Backward]:
         """Train on x (k, rows, ...), in its precision. The outputs are (k, outputs, rows) fp32."""
 
     @abstractmethod

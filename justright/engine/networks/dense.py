@@ -77,7 +77,9 @@ class Dense(Network):
             x = torch.baddbmm(bias.to(x.dtype), weight, x)
         return x.float(), passes
 
-    def forward(self, parameters: Parameters, x: Tensor, masks: Masks) -> tuple[Tensor, Backward]:
+    def forward(
+        self, parameters: Parameters, x: Tensor, masks: Masks, step: int
+    ) -> tuple[Tensor, Backward]:
         outputs, passes = self._run(parameters, x.flatten(2).mT, masks)
 
         def backward(error: Tensor, gradient: Parameters) -> None:

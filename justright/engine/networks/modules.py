@@ -13,6 +13,8 @@ from torch.func import functional_call
 from justright.engine.layout import Layout, Parameters
 from justright.engine.networks.base import Backward, Masks, Network, initial_layer
 
+_NORM_MOMENTUM = 0.1
+
 # Applies dropout to a layer's (rows, units). A module's forward takes the images and one of these.
 Drop = Callable[[int, Tensor], Tensor]
 
@@ -26,6 +28,7 @@ class ModuleNetwork(Network):
         """The module gives the structure. Its own parameters are never trained."""
         self.module = module
         self.products_per_row, self.widest = products_per_row, widest
+        self._norms = [each for each in module.modules() if isinstance(each, nn.BatchNorm2d)]
         shapes = {name: tuple(value.shape) for name, value in module.named_parameters()}
         self.layout = Layout(
             weights={name: shape for name, shape in shapes.items() if len(shape) > 1},
@@ -50,7 +53,9 @@ class ModuleNetwork(Network):
     def _tensors(self, parameters: Parameters, member: int) -> dict[str, Tensor]:
         return {name: view[member] for name, view in self.layout.views(parameters).items()}
 
-    def forward(self, parameters: Parameters, x: Tensor, masks: Masks) -> tuple[Tensor, Backward]:
+    def forward(
+        self, parameters: Parameters, x: Tensor, masks: Masks, step: int
+    ) -> tuple[Tensor, Backward]:
         def drop(member: int, layer: int, units: Tensor) -> Tensor:
             mask = masks(layer, units.shape[1])
             return units if mask is None else units * mask[member].T
@@ -59,6 +64,9 @@ class ModuleNetwork(Network):
         leaves, outputs = [], []
         # One row alone has no batch statistics.
         self.module.train(x.shape[1] > 1)
+        for norm in self._norms:
+            # Forget the arbitrary start at once, or a small dataset's first epochs score badly.
+            norm.momentum = _NORM_MOMENTUM / (1 - (1 - _NORM_MOMENTUM) ** (step + 1))
         for member, images in enumerate(x):
             tensors = self._tensors(parameters, member)
             leaves += [tensors[name].requires_grad_() for name in trained]
