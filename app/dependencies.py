@@ -9,6 +9,7 @@ from sqlalchemy import Engine
 from justright.app.intake import DatasetIntake
 from justright.app.poller import Poller
 from justright.dispatch import Dispatcher
+from justright.settings import Settings
 from justright.store.artifacts import Artifacts
 
 
@@ -16,6 +17,7 @@ from justright.store.artifacts import Artifacts
 class Services:
     """What one server process shares between its requests."""
 
+    settings: Settings
     engine: Engine
     artifacts: Artifacts
     dispatcher: Dispatcher

@@ -41,6 +41,7 @@ def create_app(settings: Settings) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.services = Services(
+        settings=settings,
         engine=engine,
         artifacts=artifacts,
         dispatcher=Dispatcher(settings),

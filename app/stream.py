@@ -21,7 +21,9 @@ _RECONNECT_MILLISECONDS = 1000
 async def job_events(poller: Poller, job: Job, head: Head, after: int) -> AsyncIterator[bytes]:
     """Send the job, then each event past `after`. The head must be read before the job."""
     cursor = min(after, head.last_event)
-    yield _job_event(job, retry=_RECONNECT_MILLISECONDS)
+    # Clients stop at a finished job, so that one comes only after all of its points.
+    if job.state not in FINISHED:
+        yield _job_event(job, retry=_RECONNECT_MILLISECONDS)
     described = head
     # If the database goes away the stream just ends, and the client reconnects.
     with poller.watching(job.id), suppress(OperationalError):

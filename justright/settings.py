@@ -20,6 +20,7 @@ class Settings(BaseSettings):
     url: str = "http://127.0.0.1:8000"
     allowed_hosts: Annotated[list[str], NoDecode] = []
     max_upload_size: ByteSize = Field(default=ByteSize(4 * 2**30), gt=0)
+    backbones: Annotated[list[str], NoDecode] = ["facebook/dinov2-small", "microsoft/resnet-50"]
     lease_seconds: float = Field(default=15, ge=2, le=86_400)
     max_attempts: int = Field(default=3, ge=1)
     log_level: Literal["debug", "info", "warning", "error"] = "warning"
@@ -33,6 +34,13 @@ class Settings(BaseSettings):
     @classmethod
     def _split_at_commas(cls, hosts: Any) -> Any:
         return hosts.lower().replace(",", " ").split() if isinstance(hosts, str) else hosts
+
+    @field_validator("backbones", mode="before")
+    @classmethod
+    def _split_names(cls, names: Any) -> Any:
+        if not isinstance(names, str):
+            return names
+        return [name.strip() for name in names.split(",") if name.strip() not in ("", "none")]
 
     @field_validator("log_level", mode="before")
     @classmethod

@@ -10,7 +10,8 @@ from sqlalchemy import Connection
 from justright.app.dependencies import Database, Limit, Offset, Shared
 from justright.app.stream import job_events
 from justright.pipeline.plan import host_memory_bytes, plan_job
-from justright.spec.jobs import JobSpec
+from justright.settings import Settings
+from justright.spec.jobs import JobSpec, TrainJob
 from justright.spec.runs import RunSpec
 from justright.store import datasets, events, jobs, lifecycle, tasks, workers
 from justright.views import Job, JobSummary
@@ -29,7 +30,7 @@ def submit_job(
     with shared.engine.begin() as tx:
         if earlier := jobs.find_repeat(tx, spec, idempotency_key):
             return earlier
-        job = jobs.create(tx, spec, _plan(tx, spec), idempotency_key)
+        job = jobs.create(tx, spec, _plan(tx, spec, shared.settings), idempotency_key)
         task_ids = tasks.queued_of_job(tx, job.id)
     # After the commit, or a fast worker finds no row; after the answer, in case the broker hangs.
     afterwards.add_task(shared.dispatcher.wake, task_ids)
@@ -78,6 +79,8 @@ def follow_job(
     return EventSourceResponse(stream, headers={"X-Accel-Buffering": "no"})
 
 
-def _plan(tx: Connection, spec: JobSpec) -> list[list[RunSpec]]:
+def _plan(tx: Connection, spec: JobSpec, settings: Settings) -> list[list[RunSpec]]:
+    if not isinstance(spec, TrainJob):
+        return []  # a lesson makes its own data, and runs in the task that finishes the job
     memory_bytes = workers.largest_memory(tx) or host_memory_bytes()
-    return plan_job(spec, datasets.get(tx, spec.dataset_id), memory_bytes)
+    return plan_job(spec, datasets.get(tx, spec.dataset_id), memory_bytes, settings.backbones)

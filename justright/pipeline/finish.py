@@ -25,7 +25,8 @@ def _why_it_stopped(spec: JobSpec, outcome: RunOutcome, best: Point) -> str:
         return f"Training diverged in epoch {epoch}; a lower learning rate may do better."
     if outcome.stop_reason == "patience":
         patience = spec.early_stopping.patience
-        return f"Stopped at epoch {epoch}, after {patience} without a new best."
+        plural = "s" if patience > 1 else ""
+        return f"Stopped at epoch {epoch}, after {patience} epoch{plural} without a new best."
     if best.epoch == epoch and spec.training.schedule == "constant":
         return f"Still improving at the limit of epoch {epoch}; more epochs may do better."
     return f"Stopped at the limit of epoch {epoch}."

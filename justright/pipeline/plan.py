@@ -1,5 +1,6 @@
 """Check that a job suits its dataset and fits in memory, and split it into packs."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 import psutil
@@ -7,8 +8,8 @@ import psutil
 from justright.data.info import DatasetInfo
 from justright.errors import InvalidInput
 from justright.pipeline.footprint import footprint
-from justright.spec.jobs import JobSpec
-from justright.spec.networks import Linear, Mlp
+from justright.spec.jobs import TrainJob
+from justright.spec.networks import Linear, Mlp, Pretrained
 from justright.spec.regularizers import Augment, LabelSmoothing
 from justright.spec.runs import RunSpec
 
@@ -22,10 +23,13 @@ def host_memory_bytes() -> int:
     return total if limit == "max" else min(total, int(limit))
 
 
-def plan_job(spec: JobSpec, dataset: DatasetInfo, memory_bytes: int) -> list[list[RunSpec]]:
+def plan_job(
+    spec: TrainJob, dataset: DatasetInfo, memory_bytes: int, backbones: Collection[str] = ()
+) -> list[list[RunSpec]]:
     """The job's runs, as one list for each pack."""
     run = RunSpec(**{name: getattr(spec, name) for name in RunSpec.model_fields})
     _check_suits(run, dataset)
+    _check_allowed(run, backbones)
     _check_fits(run, dataset, memory_bytes)
     return [[run]]
 
@@ -46,6 +50,15 @@ def _check_suits(run: RunSpec, dataset: DatasetInfo) -> None:
         raise InvalidInput(
             f"label_smoothing softens class labels, and {dataset.name} is a regression. "
             "Try mixup or input_noise."
+        )
+
+
+def _check_allowed(run: RunSpec, backbones: Collection[str]) -> None:
+    """A worker downloads or opens whatever is named, so only the operator may add a name."""
+    if isinstance(run.network, Pretrained) and run.network.backbone not in backbones:
+        raise InvalidInput(
+            f"The backbone {run.network.backbone!r} is not allowed on this server, which offers "
+            f"{', '.join(backbones) or 'none'}. Its operator can add it to JUSTRIGHT_BACKBONES."
         )
 
 

@@ -32,12 +32,11 @@ def finished_job(queue, epochs):
     return job_id
 
 
-def test_finished_job_is_replayed_between_two_job_events(api, queue):
+def test_finished_job_is_announced_only_after_its_points(api, queue):
     response = api.get(f"/jobs/{finished_job(queue, 1200)}/events")
-    first, *points, last = parse_events(response.text.splitlines())
+    *points, last = parse_events(response.text.splitlines())
 
     assert response.headers["content-type"].startswith("text/event-stream")
-    assert (first.name, first.id) == ("job", None)
     assert [point.data["epoch"] for point in points] == list(range(1, 1201))
     assert (last.name, last.data["state"]) == ("job", "succeeded")
     ids = [event.id for event in (*points, last)]
