@@ -1,13 +1,61 @@
 """What a finished job says."""
 
-from pydantic import BaseModel, Field
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, FiniteFloat
 
 from justright.curve import Point
+from justright.spec.base import default_tag
+
+Colour = Literal["blue", "orange", "green", "purple", "grey", "ink"]
+Style = Literal["line", "dashed", "dotted", "points", "rings", "bars"]
 
 
 class TrainResult(BaseModel):
+    kind: Literal["train"] = "train"
     summary: str = Field(description="What happened, in a sentence or two.")
     best: Point = Field(description="The figures of the epoch that was kept.")
 
 
-JobResult = TrainResult
+class Axis(BaseModel):
+    title: str
+    scale: Literal["linear", "log", "percent"] = "linear"
+    limits: tuple[FiniteFloat, FiniteFloat] | None = Field(
+        default=None, description="The stretch worth showing, if not all of it."
+    )
+
+
+class Series(BaseModel):
+    name: str = Field(description="Series with one name share an entry in the legend.")
+    x: list[FiniteFloat] | list[str]
+    y: list[FiniteFloat]
+    colour: Colour
+    style: Style = "line"
+
+
+class Marker(BaseModel):
+    """A labelled point. Without `y` it is an upright line, and without `x` a level one."""
+
+    label: str
+    x: FiniteFloat | None = None
+    y: FiniteFloat | None = None
+
+
+class Panel(BaseModel):
+    title: str
+    x: Axis
+    y: Axis
+    series: list[Series]
+    markers: list[Marker] = []
+
+
+class LessonResult(BaseModel):
+    kind: Literal["lesson"] = "lesson"
+    summary: str = Field(description="Two sentences on what this run shows.")
+    figures: dict[str, int | FiniteFloat] = Field(description="The numbers behind the summary.")
+    panels: list[Panel] = Field(description="The chart, as plain data.")
+
+
+JobResult = Annotated[
+    TrainResult | LessonResult, Field(discriminator="kind"), default_tag("kind", "train")
+]

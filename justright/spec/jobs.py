@@ -1,9 +1,11 @@
 """The kinds of job that can be submitted."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Discriminator, Field
 
+from justright.spec.base import Spec, default_tag
+from justright.spec.lessons import Goldilocks, LessonSpec
 from justright.spec.runs import RunSpec
 
 
@@ -14,4 +16,13 @@ class TrainJob(RunSpec):
     dataset_id: str = Field(max_length=100, title="Dataset")
 
 
-JobSpec = TrainJob
+class LessonJob(Spec):
+    """Run an experiment on generated data, where the right answer is known."""
+
+    kind: Literal["lesson"] = "lesson"
+    lesson: LessonSpec = Goldilocks()
+    seed: int = Field(default=0, ge=0, lt=2**53, description="Decides the data and every run.")
+
+
+# Not Field(discriminator=...), which FastAPI would apply before the tag gets its default.
+JobSpec = Annotated[TrainJob | LessonJob, Discriminator("kind"), default_tag("kind", "train")]
