@@ -94,7 +94,7 @@ def _lowest(marker: str, column: str, name: str, symbol: str, theme: Theme) -> P
 
 
 def _by_epoch(traces: list[Part], y_axis: Part, theme: Theme) -> Figure:
-    full_height = {"yref": "paper", "y0": 0, "y1": 1, "layer": "between", "visible": False}
+    full_height = {"yref": "paper", "y0": 0, "y1": 1, "layer": "below", "visible": False}
     shapes: list[Part] = [
         {
             "name": "lowest_loss_epoch lowest_error_epoch",
@@ -120,6 +120,8 @@ def _by_epoch(traces: list[Part], y_axis: Part, theme: Theme) -> Figure:
             "yanchor": "top",
             "xanchor": "left",
             "textangle": 90,
+            "bgcolor": theme.surface,
+            "xshift": 2,
         },
     ]
     return {

@@ -19,15 +19,13 @@ export function loadPlotly() {
 }
 
 /** While the user reads: run plotly.js and draw once out of sight, as the first chart is slow. */
-export function warmUpPlotly() {
-  (window.requestIdleCallback ?? setTimeout)(async () => {
-    const Plotly = await loadPlotly().catch(() => null); // The job page tries again, and reports.
-    if (!Plotly || document.querySelector("[data-chart]")) return;
-    const scrap = element("div", { className: "visually-hidden", inert: true });
-    document.body.append(scrap);
-    const layout = { width: 200, height: 200, shapes: [{}], annotations: [{}] };
-    await Plotly.newPlot(scrap, [{ y: [0, 1], mode: "lines+markers+text", text: "a" }], layout);
-    Plotly.purge(scrap);
-    scrap.remove();
-  });
+export async function warmUpPlotly() {
+  const Plotly = await loadPlotly().catch(() => null); // The job page tries again, and reports.
+  if (!Plotly || document.querySelector("[data-chart], [aria-busy]")) return; // Too late to help.
+  const scrap = element("div", { className: "visually-hidden", inert: true });
+  document.body.append(scrap);
+  const layout = { width: 200, height: 200, shapes: [{}], annotations: [{}] };
+  await Plotly.newPlot(scrap, [{ y: [0, 1], mode: "lines+markers+text", text: "a" }], layout);
+  Plotly.purge(scrap);
+  scrap.remove();
 }

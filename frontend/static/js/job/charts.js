@@ -4,7 +4,7 @@ import { element, part } from "../dom.js";
 import { feed } from "./feed.js";
 
 const CONFIG = { displayModeBar: false, showTips: false, doubleClick: "autosize" };
-const FEWEST_EPOCHS = 10;
+const FEWEST_EPOCHS = 5;
 const dark = matchMedia("(prefers-color-scheme: dark)");
 const touch = matchMedia("(pointer: coarse)");
 
@@ -66,7 +66,7 @@ export class Charts {
   }
 
   #figureFor(plot, curve, markers) {
-    const last = Math.max(curve.lastEpoch, markers.stopped_epoch ?? FEWEST_EPOCHS);
+    const last = Math.max(curve.lastEpoch, markers.stopped_epoch ?? 0, FEWEST_EPOCHS);
     const figure = feed(this.#template(plot), curve, markers, this.#epochs ?? [0, last * 1.02]);
     const { layout } = figure;
     Object.assign(layout, { width: plot.clientWidth, height: plot.clientHeight, showlegend: false });
