@@ -19,7 +19,7 @@ from justright.data.partition import ID_LENGTH, Partition, check_enough, partiti
 from justright.data.reading import Table, open_upload
 from justright.data.screening import is_constant
 from justright.data.splitting import TEST, TRAIN, VALIDATION, Mask, copy_groups, given_split
-from justright.data.targets import Target, read_targets
+from justright.data.targets import Target, doubt_about_floats, read_targets
 from justright.data.wording import listed, quoted
 from justright.errors import InvalidInput
 from justright.spec.datasets import DatasetOptions
@@ -118,7 +118,10 @@ def _partition(
     given = given_split(table.cells[split_name], split_name, table.name) if split_name else None
     task = options.task or (None if options.targets else table.defaults.task)
     read = partial(read_targets, table, names, task)
-    return partition_rows(table.name, "row", groups, given, read, options.seed)
+    partition = partition_rows(table.name, "row", groups, given, read, options.seed)
+    if task and not options.task:
+        partition.warnings.extend(doubt_about_floats(partition.targets, partition.visible))
+    return partition
 
 
 def _without_constants(table: Table, visible: Mask) -> Table:

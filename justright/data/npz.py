@@ -63,12 +63,12 @@ def _key(file: str) -> str:
 
 
 def _role(file: str) -> Role | None:
-    match re.split(r"[_\- ]", _key(file).casefold()) if file.endswith(".npy") else []:
-        case [kind] if kind in _KINDS:
-            return TRAIN, _KINDS[kind]
-        case [kind, part] | [part, kind] if kind in _KINDS and split_named(part) is not None:
-            return split_named(part) or TRAIN, _KINDS[kind]
-    return None
+    words = re.split(r"[_\- ]", _key(file).casefold())
+    kinds = [_KINDS[word] for word in words if word in _KINDS]
+    split = TRAIN if len(words) == 1 else split_named(_key(file))
+    if not file.endswith(".npy") or len(words) > 2 or not kinds or split is None:
+        return None
+    return split, kinds[0]
 
 
 def _read_array(archive: Archive, file: str, role: Role) -> Array:

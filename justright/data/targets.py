@@ -117,6 +117,19 @@ def check_varies(target: Target, train: Mask, table_name: str) -> None:
     )
 
 
+def doubt_about_floats(targets: Sequence[Target], visible: Mask) -> list[str]:
+    """For labels that are regression only because their array holds floats."""
+    if len(targets) > 1 or targets[0].task == "classification":
+        return []
+    values = targets[0].values.filter(visible)
+    if not are_whole(values) or values.n_unique() > FEW_CLASSES:
+        return []
+    return [
+        f"The labels are floats, so the task is regression, but they hold only {values.n_unique()} "
+        "whole numbers. Set task to classification if those are classes."
+    ]
+
+
 def _choose_task(name: str, seen: TypedColumn) -> tuple[Task, list[str]]:
     if seen.kind != "number":
         return "classification", []

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 
 from justright.data import folder as files
 from justright.data.arrays import Rows
@@ -16,12 +16,11 @@ from justright.data.images.sizing import choose_shape
 from justright.data.images.thumbnails import write_thumbnails
 from justright.data.info import DatasetInfo
 from justright.data.layout import RawTable
-from justright.data.numbers import are_whole
 from justright.data.partition import ID_LENGTH, Partition, check_enough, partition_rows
 from justright.data.preprocessing import NumberTargets
 from justright.data.reading import type_table
 from justright.data.splitting import TEST, TRAIN, VALIDATION, Mask, draw_test, hash_groups
-from justright.data.targets import FEW_CLASSES, Target, class_target, read_targets
+from justright.data.targets import Target, class_target, doubt_about_floats, read_targets
 from justright.errors import InvalidInput
 from justright.spec.datasets import DatasetOptions, Task
 
@@ -42,16 +41,18 @@ def build_images(images: ImageCollection, options: DatasetOptions, folder: Path)
 
     labels = pl.DataFrame({target.name: target.values for target in targets})
     fitted = fit_targets(targets, labels.filter(pl.Series(is_train)).to_dict())
-    if isinstance(fitted, NumberTargets):
-        y = fitted.standardize(labels.to_dict())
-    else:
-        y = targets[0].class_indices(np.full(images.rows, True))
+    y = (
+        fitted.standardize(labels.to_dict())
+        if isinstance(fitted, NumberTargets)
+        else targets[0].class_indices(np.full(images.rows, True))
+    )
 
     digest = partition.digest((shape, fitted, value_range))
     for part, file in SPLIT_FILES.items():
         chosen = partition.split == part
         rows = Rows(np.ascontiguousarray(x[chosen]), y[chosen])
-        save_file(vars(rows), folder / file)
+        # save_file would make it readable by its owner only, and workers may run as another user.
+        (folder / file).write_bytes(save(vars(rows)))
         digest.update(rows.x.ravel().data)
         digest.update(rows.y.tobytes())
         if part == TRAIN:
@@ -72,7 +73,7 @@ def build_images(images: ImageCollection, options: DatasetOptions, folder: Path)
             *images.warnings,
             *split_warnings,
             *partition.warnings,
-            *([] if options.task else _doubt_about_task(partition)),
+            *([] if options.task else doubt_about_floats(targets, partition.visible)),
             *size_warnings,
             *_range_warnings(value_range),
         ],
@@ -116,18 +117,6 @@ def _read_targets(images: ImageCollection, task: Task, visible: Mask) -> list[Ta
     case_counts = in_train.n_unique() > in_train.str.to_lowercase().n_unique()
     keys = labels if case_counts else labels.str.to_lowercase()
     return [class_target(name, labels, keys, visible, images.name)]
-
-
-def _doubt_about_task(partition: Partition) -> list[str]:
-    if len(partition.targets) > 1 or partition.targets[0].task == "classification":
-        return []
-    values = partition.targets[0].values.filter(partition.visible)
-    if not are_whole(values) or values.n_unique() > FEW_CLASSES:
-        return []
-    return [
-        f"The labels are floats, so the task is regression, but they hold only {values.n_unique()} "
-        "whole numbers. Set task to classification if those are classes."
-    ]
 
 
 def _range_warnings(value_range: ValueRange | None) -> list[str]:

@@ -79,6 +79,7 @@ def read_folders(archive: Archive) -> ImageCollection:
             *left_out(unreadable, "image", "that could not be read"),
             *left_out([f for f in surveys if f not in places], "image", "in no class folder"),
             *left_out(others, "file", "of another kind"),
+            *_stray_class_warnings(set(places.values())),
         ],
         labels_are_folders=True,
     )
@@ -124,6 +125,16 @@ def _check_classes(name: str, places: list[Place]) -> None:
             f"{name} has {found} to train on. Put the images of each class in a folder of their "
             "own, such as cat/ and dog/, or train/cat/ and train/dog/."
         )
+
+
+def _stray_class_warnings(places: set[Place]) -> list[str]:
+    known = {place.label.lower() for place in places if place.split == TRAIN}
+    if not (strays := sorted({label for _, label in places if label.lower() not in known})):
+        return []
+    return [
+        "These class folders are not in train, so their images can never be predicted right: "
+        f"{listed(strays)}. Give a class the same name in every split."
+    ]
 
 
 def _render(

@@ -3,11 +3,12 @@
 import gzip
 import math
 import struct
+from contextlib import suppress
 from typing import IO, cast
 
 import numpy as np
 
-from justright.data.archives import Archive, is_gzip, refusing_damage
+from justright.data.archives import DAMAGE, Archive, is_gzip, refusing_damage
 from justright.data.images.arrays import collect_arrays
 from justright.data.images.collection import ImageCollection
 from justright.data.labelled_arrays import Array, Role, join_splits
@@ -27,9 +28,7 @@ def idx_files(archive: Archive) -> dict[Role, str]:
     if len(archive.files) > _MOST_FILES:
         return found
     for file in archive.files:
-        with _open(archive, file) as stream:
-            kind = _KINDS.get(stream.read(4))
-        if kind:
+        if kind := _kind(archive, file):
             other = found.setdefault((split_named(_stem(file)) or TRAIN, kind), file)
             # People often leave a file beside its unpacked copy.
             if _stem(other) != _stem(file):
@@ -49,6 +48,13 @@ def read_idx(archive: Archive, files: dict[Role, str]) -> ImageCollection:
     check_limit(archive.name, "unpacked bytes", sum(map(math.prod, shapes.values())))
     arrays = {role: _read_array(archive, file) for role, file in files.items()}
     return collect_arrays(archive.name, join_splits(archive.name, files, arrays), [])
+
+
+def _kind(archive: Archive, file: str) -> str | None:
+    # One damaged file among a few images must not refuse the others.
+    with suppress(*DAMAGE), _open(archive, file) as stream:
+        return _KINDS.get(stream.read(4))
+    return None
 
 
 def _stem(file: str) -> str:

@@ -39,7 +39,7 @@ def channel_moments(images: Pixels) -> tuple[tuple[float, ...], tuple[float, ...
     mean = shares @ levels
     deviation = np.sqrt((shares * (levels - mean[:, None]) ** 2).sum(axis=1))
     # A flat channel must not be divided by zero.
-    return tuple(mean.tolist()), tuple(np.maximum(deviation, 1).tolist())
+    return tuple(mean.tolist()), tuple(np.where(deviation > 0, deviation, 1).tolist())
 
 
 def in_blocks(images: NDArray[Any]) -> list[NDArray[Any]]:
