@@ -23,3 +23,7 @@ class Conflict(JustrightError):
 
 class JobFailed(JustrightError):
     """A job cannot deliver a result, and trying it again would not help."""
+
+
+class Cancelled(Exception):
+    """Work was told to stop before it had a result. Nobody is shown this."""

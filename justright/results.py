@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, FiniteFloat
 from justright.curve import Point
 from justright.spec.base import default_tag
 
-Colour = Literal["blue", "orange", "green", "purple", "grey", "ink"]
+Colour = Literal["blue", "orange", "green", "purple", "grey"]
 Style = Literal["line", "dashed", "dotted", "points", "rings", "bars"]
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from sqlalchemy import Engine
 
 from justright.dispatch import Dispatcher
-from justright.errors import JustrightError
+from justright.errors import Cancelled, JustrightError
 from justright.pipeline.events import EpochDone, RunDone
 from justright.pipeline.finish import finish_job
 from justright.pipeline.training import Machine, train_pack
@@ -94,20 +94,25 @@ class Runner:
         if lease.attempt > 1:
             self.artifacts.discard(lease.folder(lease.attempt - 1))
         if lease.kind == "finish":
-            return self._finish(lease)
+            return self._finish(lease, recorder)
         self._train(lease, recorder)
         return None
+
+    def _must_stop(self, recorder: Recorder) -> bool:
+        return recorder.should_stop or self.shutting_down
 
     def _train(self, lease: Lease, recorder: Recorder) -> None:
         with self.engine.begin() as tx:
             members = runs.specs_of_task(tx, lease.task_id)
-            folder = datasets.folder_of(tx, jobs.get(tx, lease.job_id).spec.dataset_id)
+            dataset_id = jobs.get(tx, lease.job_id).dataset_id
+            assert dataset_id, "Only a job with a dataset has packs"
+            folder = datasets.folder_of(tx, dataset_id)
         run_ids = list(members)
         for event in train_pack(
             list(members.values()),
             self.artifacts.local_folder(folder),
             self.machine,
-            cancelled=lambda: recorder.should_stop or self.shutting_down,
+            cancelled=lambda: self._must_stop(recorder),
         ):
             # The trainer takes a shutdown for a cancel, so what it says then is not recorded.
             if self.shutting_down:
@@ -123,11 +128,16 @@ class Runner:
             self.artifacts.write(paths[name], content)
         return RunEnded(run_id, done.outcome, paths)
 
-    def _finish(self, lease: Lease) -> JobResult:
+    def _finish(self, lease: Lease, recorder: Recorder) -> JobResult | None:
         with self.engine.begin() as tx:
             spec = jobs.get(tx, lease.job_id).spec
             outcomes = runs.outcomes_of_job(tx, lease.job_id)
-        return finish_job(spec, outcomes)
+        try:
+            return finish_job(spec, outcomes, lambda: self._must_stop(recorder))
+        except Cancelled:
+            if self.shutting_down:
+                raise _ShuttingDown from None
+            return None  # completing a job that was asked to stop ends it as cancelled
 
 
 def _describe(error: Exception) -> str:

@@ -61,7 +61,6 @@ def _colour(name: Colour, theme: Theme) -> str:
         "green": theme.calibrated,
         "purple": theme.gap,
         "grey": theme.muted,
-        "ink": theme.text,
     }[name]
 
 
@@ -74,7 +73,7 @@ def _trace(series: Series, theme: Theme) -> Part:
         width = 1.25 if series.colour == "grey" else 2
         line = {"color": colour, "width": width, "dash": _DASHES[series.style]}
         return {**trace, "type": "scatter", "mode": "lines", "line": line}
-    marker = {"color": colour, "size": 6 if len(series.y) <= 100 else 3}
+    marker: Part = {"color": colour, "size": 6 if len(series.y) <= 100 else 3}
     if series.style == "rings":
         marker |= {"symbol": "circle-open", "size": 12, "line": {"width": 1.5}}
     return {**trace, "type": "scatter", "mode": "markers", "marker": marker}

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from justright.cli import inspect, service, train
+from justright.cli import inspect, lesson, service, train
 from justright.cli.errors import one_line_errors
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app = typer.Typer(
 for command in (service.up, service.server, service.worker, service.migrate, service.token):
     app.command()(command)
 app.command(epilog=train.EPILOG)(train.train)
+app.command()(lesson.lesson)
 app.command()(inspect.inspect)
 
 

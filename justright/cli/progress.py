@@ -21,7 +21,8 @@ def show_progress(job: Job, events: Iterable[JobEvent], file: TextIO) -> Job:
         TextColumn("{task.description}", markup=False),
         console=console,
     )
-    limit = job.spec.training.max_epochs
+    # A lesson has no epochs to count, so its bar only pulses.
+    limit = job.spec.training.max_epochs if job.spec.kind == "train" else None
     task = bar.add_task("", total=limit)
     shown = ""
     with bar if live else nullcontext():
@@ -42,7 +43,7 @@ def show_progress(job: Job, events: Iterable[JobEvent], file: TextIO) -> Job:
     return job
 
 
-def _point_line(point: PointEvent, limit: int, brief: bool) -> str:
+def _point_line(point: PointEvent, limit: int | None, brief: bool) -> str:
     figures = {
         "train loss": point.train_loss,
         "val loss": point.val_loss,
@@ -72,4 +73,6 @@ def _waiting_line(job: Job) -> str:
         return "No worker is alive yet. If none is starting, run: justright worker"
     if job.cancel_requested:
         return "Cancelling..."
-    return "Queued" if job.state == "queued" else ""
+    if job.state == "queued":
+        return "Queued"
+    return "" if job.spec.kind == "train" else "Running"

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from justright.errors import InvalidInput
-from justright.spec.jobs import TrainJob
+from justright.spec.jobs import LessonJob, TrainJob
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -31,12 +31,20 @@ def train_spec(
     return checked(TrainJob, spec)
 
 
-def checked(model: type[Model], fields: Mapping[str, object]) -> Model:
+def lesson_spec(name: str, assignments: Sequence[str], seed: int) -> LessonJob:
+    parameters = dict(_assignment(text, example="--set rows=100") for text in assignments)
+    fields = {"lesson": {**parameters, "type": name}, "seed": seed}
+    return checked(LessonJob, fields, see="justright lesson")
+
+
+def checked(
+    model: type[Model], fields: Mapping[str, object], see: str = "justright train --help"
+) -> Model:
     try:
         # As JSON, so that a value means here what it will mean to the server.
         return model.model_validate_json(json.dumps(fields))
     except ValidationError as error:
-        raise InvalidInput(f"{_explain(error.errors()[0])} See: justright train --help") from error
+        raise InvalidInput(f"{_explain(error.errors()[0], model)} See: {see}") from error
 
 
 def _value(text: str) -> object:
@@ -74,11 +82,11 @@ def _put(spec: dict[str, Any], path: str, value: object) -> None:
     spec[name] = value
 
 
-def _explain(problem: ErrorDetails) -> str:
+def _explain(problem: ErrorDetails, model: type[BaseModel]) -> str:
     names = [part for part in problem["loc"] if isinstance(part, str)]
     path = ".".join(names)
     if problem["type"] == "extra_forbidden":
-        known = {name for part in _parts().values() for name in part["properties"]}
+        known = {name for part in _parts(model).values() for name in part["properties"]}
         guesses = difflib.get_close_matches(names[-1], known - {names[-1]}, n=1, cutoff=0.75)
         return f"There is no field {path}." + "".join(f" Did you mean '{g}'?" for g in guesses)
     if problem["type"] == "union_tag_invalid":
@@ -88,10 +96,10 @@ def _explain(problem: ErrorDetails) -> str:
 
 
 @cache
-def _parts() -> dict[str, Any]:
+def _parts(model: type[BaseModel] = TrainJob) -> dict[str, Any]:
     """The JSON schema of the job and of each model inside it, by reference."""
-    schema = TrainJob.model_json_schema()
-    inner = {f"#/$defs/{name}": part for name, part in schema["$defs"].items()}
+    schema = model.model_json_schema()
+    inner = {f"#/$defs/{name}": part for name, part in schema.get("$defs", {}).items()}
     return {"#": schema} | {ref: part for ref, part in inner.items() if "properties" in part}
 
 

@@ -1,20 +1,14 @@
 """`justright train`: upload a file, submit a job and follow it."""
 
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from justright.cli.following import AsJson, run_job
 from justright.cli.spec_options import checked, describe_choices, describe_field, train_spec
-from justright.cli.terminal import note, say, say_json
-from justright.errors import JobFailed
+from justright.cli.terminal import note, say
 from justright.spec.datasets import DatasetOptions, Task
-
-if TYPE_CHECKING:
-    from justright.client import Client
-
-EXIT_CANCELLED = 3
 
 _DATASET = DatasetOptions.model_fields
 
@@ -78,15 +72,12 @@ def train(
             help="Any field of the spec, such as training.momentum=0.5. Repeat it for more.",
         ),
     ] = None,
-    as_json: Annotated[
-        bool, typer.Option("--json", help="Print the finished job; progress goes to stderr.")
-    ] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Upload a file, train on it, and follow the job.
 
     The server is JUSTRIGHT_URL, and the credential is JUSTRIGHT_TOKEN.
     """
-    from justright.cli.progress import show_progress
     from justright.client import Client
 
     options = checked(
@@ -115,33 +106,4 @@ def train(
         )
         for warning in dataset.warnings:
             tell(f"Warning: {warning}")
-        job = client.submit(spec.model_copy(update={"dataset_id": dataset.id}))
-        try:
-            tell(f"Job: {client.page(job.id)}")
-            job = show_progress(job, client.follow(job.id), sys.stderr if as_json else sys.stdout)
-        except KeyboardInterrupt:
-            _offer_to_cancel(client, job.id)
-            raise
-
-    if as_json:
-        say_json(job)
-    if job.state == "failed":
-        raise JobFailed(f"The job failed. {job.error}")
-    if job.state == "cancelled":
-        note("The job was cancelled.")
-        raise typer.Exit(EXIT_CANCELLED)
-    if job.result:
-        tell(job.result.summary)
-
-
-def _offer_to_cancel(client: "Client", job_id: str) -> None:
-    try:
-        cancel = not sys.stdin.isatty() or typer.confirm("Cancel the job?", default=True, err=True)
-    except typer.Abort:  # A second Ctrl-C means the same as the first.
-        cancel = True
-    if cancel:
-        job = client.cancel(job_id)
-        too_late = job.state in ("succeeded", "failed")
-        note(f"The job had already {job.state}." if too_late else "The job was cancelled.")
-    else:
-        note(f"The job goes on: {client.page(job_id)}")
+        run_job(client, spec.model_copy(update={"dataset_id": dataset.id}), as_json)

@@ -1,14 +1,20 @@
 """Turn the outcomes of a job's runs into its result."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from justright.curve import Point, RunOutcome
 from justright.errors import JobFailed
+from justright.lessons.catalogue import run_lesson
 from justright.results import JobResult, TrainResult
-from justright.spec.jobs import JobSpec
+from justright.spec.jobs import JobSpec, LessonJob, TrainJob
 
 
-def finish_job(spec: JobSpec, outcomes: Sequence[RunOutcome]) -> JobResult:
+def finish_job(
+    spec: JobSpec, outcomes: Sequence[RunOutcome], cancelled: Callable[[], bool] = lambda: False
+) -> JobResult:
+    """A lesson has no runs and does all its work here, so it may raise Cancelled."""
+    if isinstance(spec, LessonJob):
+        return run_lesson(spec, cancelled)
     (outcome,) = outcomes
     if outcome.best is None:
         raise JobFailed(
@@ -19,7 +25,7 @@ def finish_job(spec: JobSpec, outcomes: Sequence[RunOutcome]) -> JobResult:
     return TrainResult(summary=summary, best=outcome.best)
 
 
-def _why_it_stopped(spec: JobSpec, outcome: RunOutcome, best: Point) -> str:
+def _why_it_stopped(spec: TrainJob, outcome: RunOutcome, best: Point) -> str:
     epoch = outcome.stopped_epoch
     if outcome.stop_reason == "diverged":
         return f"Training diverged in epoch {epoch}; a lower learning rate may do better."

@@ -5,7 +5,7 @@ The upper bounds keep every lesson under 30 seconds on one core.
 
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from justright.spec.base import Spec, default_tag
 
@@ -56,9 +56,9 @@ class NoFreeLunch(Spec):
     model_config = ConfigDict(title="No free lunch")
 
     type: Literal["no_free_lunch"] = "no_free_lunch"
-    rows: int = _rows(300, 20, 2000)
+    rows: int = _rows(300, 20, 1000)
     width: int = _width(128)
-    epochs: int = _epochs(100, 300)
+    epochs: int = _epochs(100, 250)
 
 
 class LossBeforeError(Spec):
@@ -68,9 +68,9 @@ class LossBeforeError(Spec):
 
     type: Literal["loss_before_error"] = "loss_before_error"
     rows: int = _rows(400, 20, 2000)
-    label_noise: float = _label_noise(0.02)
+    label_noise: float = _label_noise(0.0)
     width: int = _width(64)
-    epochs: int = _epochs(150, 300)
+    epochs: int = _epochs(60, 300)
 
 
 class ImplicitRegularization(Spec):
@@ -81,7 +81,7 @@ class ImplicitRegularization(Spec):
     type: Literal["implicit_regularization"] = "implicit_regularization"
     rows: int = _rows(20, 4, 100)
     inputs: int = _inputs(60, 200)
-    epochs: int = _epochs(400, 2000)
+    epochs: int = _epochs(200, 2000)
 
 
 class ItsGuarantee(Spec):
@@ -110,7 +110,7 @@ class DropoutIsL2(Spec):
     rate: float = Field(
         default=0.5, ge=0, le=0.9, title="Rate", description="The chance to drop an input."
     )
-    rows: int = _rows(200, 50, 1000)
+    rows: int = _rows(400, 50, 1000)
     inputs: int = _inputs(8, 20)
 
 
@@ -140,8 +140,8 @@ class Ensembles(Spec):
         default=16, ge=2, le=32, title="Members", description="Networks that differ only in seed."
     )
     rows: int = _rows(300, 20, 1000)
-    label_noise: float = _label_noise(0.1)
-    epochs: int = _epochs(40, 200)
+    label_noise: float = _label_noise(0.02)
+    epochs: int = _epochs(30, 200)
 
 
 AnyLesson = (
@@ -167,3 +167,26 @@ LessonSpec = Annotated[
     default_tag("type", "goldilocks"),
     BeforeValidator(_from_bare_name),
 ]
+
+
+class LessonInfo(BaseModel):
+    name: str = Field(description="The lesson's `type` in a job.")
+    title: str
+    description: str
+    parameters: dict[str, dict[str, Any]] = Field(description="The JSON schema of each, by name.")
+
+
+def describe_lessons() -> list[LessonInfo]:
+    described = []
+    for lesson in LESSONS:
+        schema = lesson.model_json_schema()
+        parameters = schema["properties"]
+        described.append(
+            LessonInfo(
+                name=parameters.pop("type")["default"],
+                title=schema["title"],
+                description=schema["description"],
+                parameters=parameters,
+            )
+        )
+    return described

@@ -1,0 +1,1 @@
+"""Statistics on scores and predictions, with no torch."""
