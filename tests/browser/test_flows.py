@@ -93,6 +93,8 @@ def test_curves_grow_until_the_job_is_cancelled(page, site, endless_job):
     expect(page.get_by_text("The job was cancelled")).to_be_visible()
     expect(page.get_by_role("button", name="Cancel")).to_be_hidden()
     expect_page_to_match_the_api(page, site, endless_job)
+    weights = page.get_by_role("link", name="Download weights").get_attribute("href")
+    assert site.http.get(site.url + weights).status_code == 200
 
 
 def test_a_diverged_run_says_so(page):

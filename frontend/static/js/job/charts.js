@@ -71,8 +71,8 @@ export class Charts {
     const { layout } = figure;
     Object.assign(layout, { width: plot.clientWidth, height: plot.clientHeight, showlegend: false });
     if (touch.matches) layout.dragmode = false; // A finger on a chart has to scroll the page.
-    // A chart with a zero line has values on both sides of it, which a log scale cannot show.
-    if (this.logScale.checked && !layout.yaxis.zeroline) layout.yaxis.type = "log";
+    // Errors reach zero and the gap crosses it, which a log scale cannot show.
+    if (this.logScale.checked && plot.dataset.chart === "loss") layout.yaxis.type = "log";
     if (this.#heights.has(plot)) layout.yaxis.range = [...this.#heights.get(plot)];
     return figure;
   }

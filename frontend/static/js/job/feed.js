@@ -20,7 +20,8 @@ export function feed(figure, curve, markers, range) {
       const epoch = markers[marker];
       trace.x = inSight(epoch) ? [epoch] : [];
       trace.y = trace.x.map(() => curve.value(column, epoch));
-      if (along(epoch) > 0.6) trace.textposition = "bottom left";
+      // The label goes to the side away from the kept epoch's line, where there is room.
+      if (along(epoch) > (markers.best_epoch > epoch ? 0.3 : 0.7)) trace.textposition = "bottom left";
     } else {
       Object.assign(trace, curve.line(column, range, STRETCHES));
       if (trace.x.length <= FEW_POINTS) trace.mode = "lines+markers"; // One point makes no line.
