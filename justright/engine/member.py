@@ -60,12 +60,12 @@ class Member:
     def phase(self) -> Phase:
         return self.phases[0]
 
-    def learning_rate(self, step: int, steps_per_epoch: int, batch_size: int) -> float:
+    def learning_rate(self, step: int, steps_per_epoch: int, rows: int) -> float:
         """The rate of a step counted from 0. Each phase has the whole schedule to itself."""
         training, phase = self.spec.training, self.phase
         rate = training.learning_rate * phase.rate_factor
         if training.batch_scaling:
-            rate *= batch_size
+            rate *= rows
         step -= self.epochs_before_phase * steps_per_epoch
         steps = phase.max_epochs * steps_per_epoch
         warmup = steps * training.warmup_epochs / training.max_epochs

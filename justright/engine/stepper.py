@@ -23,12 +23,12 @@ class Stepper:
         clips = [member.spec.training.clip_norm or inf for member in pack.members]
         self._clip = pack.column(clips) if min(clips) < inf else None
 
-    def rates(self, index: int) -> list[float]:
-        steps, batch_size = self.pack.feed.steps_per_epoch, self.pack.feed.batch_size
-        return [member.learning_rate(index, steps, batch_size) for member in self.pack.members]
+    def rates(self, index: int, rows: int) -> list[float]:
+        steps = self.pack.feed.steps_per_epoch
+        return [member.learning_rate(index, steps, rows) for member in self.pack.members]
 
     def step_(self, batch: Batch, index: int) -> None:
-        step = Step(index, self.rates(index), self._optimizer)
+        step = Step(index, self.rates(index, batch.x.shape[1]), self._optimizer)
         self._fill_gradient_(batch, step)
         if self._clip is not None:
             self._clip_gradient_(self._clip)

@@ -3,7 +3,9 @@
 import torch
 from torch import Tensor
 
-LOWEST, HIGHEST = 0.05, 100.0
+# With a lower floor, a barely trained network that happens to get a few validation rows all
+# right would have a calibrated loss near 0, and early stopping would keep it.
+LOWEST, HIGHEST = 0.25, 100.0
 _MOST_ROUNDS = 50
 _TOLERANCE = 1e-3  # of a Newton step; the error that is left is about its square
 

@@ -121,7 +121,7 @@ class Trainer:
         rows = torch.stack([figure.double() for figure in figures.values()], dim=1).tolist()
         return [
             dict(zip(figures, row, strict=True), learning_rate=rate)
-            for row, rate in zip(rows, stepper.rates(step - 1), strict=True)
+            for row, rate in zip(rows, stepper.rates(step - 1, pack.feed.batch_size), strict=True)
         ]
 
     def _judge(

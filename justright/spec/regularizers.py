@@ -22,7 +22,7 @@ class L2(RegularizerBase):
     off = ("strength", 0)
 
     type: Literal["l2"] = "l2"
-    strength: float = Field(default=10.0, ge=0, le=1e12, description="λ, as in ridge regression.")
+    strength: float = Field(default=5.0, ge=0, le=1e12, description="λ, as in ridge regression.")
     every: int = Field(
         default=1,
         ge=1,
@@ -37,7 +37,7 @@ class L1(RegularizerBase):
     off = ("strength", 0)
 
     type: Literal["l1"] = "l1"
-    strength: float = Field(default=0.001, ge=0, le=1e6, description="λ, as in the Lasso.")
+    strength: float = Field(default=0.0001, ge=0, le=1e6, description="λ, as in the Lasso.")
     method: Literal["proximal", "sign"] = Field(
         default="proximal", description="Only the proximal step gives exact zeros."
     )
@@ -80,7 +80,7 @@ class ShrinkToInit(RegularizerBase):
     off = ("strength", 0)
 
     type: Literal["shrink_to_init"] = "shrink_to_init"
-    strength: float = Field(default=10.0, ge=0, le=1e12, description="λ, on the scale of L2's.")
+    strength: float = Field(default=5.0, ge=0, le=1e12, description="λ, on the scale of L2's.")
 
 
 class WeightNoise(RegularizerBase):
@@ -130,7 +130,7 @@ class Mixup(RegularizerBase):
     off = ("alpha", 0)
 
     type: Literal["mixup"] = "mixup"
-    alpha: float = Field(default=0.4, ge=0, le=1e3, description="Blends are drawn from Beta(α, α).")
+    alpha: float = Field(default=0.2, ge=0, le=1e3, description="Blends are drawn from Beta(α, α).")
 
 
 class MaxNorm(RegularizerBase):
@@ -165,7 +165,7 @@ class InputNoise(RegularizerBase):
 
     type: Literal["input_noise"] = "input_noise"
     sigma: float = Field(
-        default=0.3, ge=0, le=1e3, description="The standard deviation, on standardized inputs."
+        default=0.2, ge=0, le=1e3, description="The standard deviation, on standardized inputs."
     )
 
 
@@ -175,7 +175,12 @@ class Augment(RegularizerBase):
     off = ("shift", 0)
 
     type: Literal["augment"] = "augment"
-    shift: int = Field(default=2, ge=0, le=1024, description="The largest shift, in pixels.")
+    shift: int | None = Field(
+        default=None,
+        ge=0,
+        le=1024,
+        description="The largest shift, in pixels. Left out, a sixteenth of the shorter side.",
+    )
     flip: bool = Field(
         default=False, description="Mirror half of the images. Wrong for digits and text."
     )

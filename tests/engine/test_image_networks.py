@@ -151,6 +151,16 @@ def test_a_backbone_takes_every_regularizer(tmp_path):
     assert result.points[-1].weight_norm < result.points[0].weight_norm
 
 
+def test_max_norm_caps_the_head_and_spares_the_backbone(tmp_path):
+    _, network = save_backbone(tmp_path, "resnet")
+    run = spec({"type": "max_norm", "limit": 0.1}, network=network | {"backbone_rate": 0})
+    start, result = initial_tensors(run, DATA), fit(run, DATA)
+    assert result.tensors["head.weight"].norm(dim=1).max() < 0.10001
+    assert all(
+        torch.equal(result.tensors[name], start[name]) for name in start if "head" not in name
+    )
+
+
 def test_pickled_weights_are_refused(tmp_path):
     model, network = save_backbone(tmp_path, "resnet")
     (tmp_path / "model.safetensors").unlink()

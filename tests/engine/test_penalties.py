@@ -13,6 +13,7 @@ from tests.engine.helpers import (
     classes,
     fit,
     initial_tensors,
+    plain_loss,
     regression,
     spec,
     train,
@@ -139,11 +140,17 @@ def test_weight_averaging_keeps_the_weighted_mean_of_the_steps():
         np.testing.assert_allclose(kept, expected, atol=2e-5)
 
 
-def test_batch_scaling_multiplies_the_rate_by_the_batch_size():
-    scaled = fit(spec(optimizer="sgd", learning_rate=0.002, batch_scaling=True), classes())
-    by_hand = fit(spec(optimizer="sgd", learning_rate=0.002 * 32), classes())
-    assert torch.equal(scaled.flat, by_hand.flat)
-    assert scaled.points[0].learning_rate == 0.064
+def test_batch_scaling_steps_along_the_sum_of_the_rows_gradients():
+    data, run = classes(), spec(optimizer="sgd", learning_rate=0.002, batch_scaling=True)
+    reference = train_plainly(
+        run,
+        data,
+        lambda model: torch.optim.SGD(model.parameters(), lr=0.002),
+        loss=lambda model, x, y: plain_loss(model(x), y, reduction="sum"),
+    )
+    scaled = fit(run, data)
+    assert_same_weights(scaled, reference)
+    assert scaled.points[0].learning_rate == 0.002 * 32
 
 
 DSD = {"type": "dense_sparse_dense", "sparsity": 0.75}

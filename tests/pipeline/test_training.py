@@ -48,7 +48,7 @@ def test_l1_on_a_linear_model_names_the_columns_that_survived(run_job):
 
 
 def test_the_histogram_counts_every_saved_weight(run_job):
-    _, done = run_job(training={"max_epochs": 10}, regularizers=[{"type": "l1"}])
+    _, done = run_job(training={"max_epochs": 10}, regularizers=[{"type": "l1", "strength": 0.001}])
     saved = safetensors.numpy.load(done.files[WEIGHTS_FILE])
     weights = np.concatenate([value.ravel() for name, value in saved.items() if "weight" in name])
     histogram = done.outcome.weight_histogram

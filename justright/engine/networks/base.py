@@ -48,6 +48,10 @@ class Network(ABC):
     def predict(self, parameters: Parameters, x: Tensor) -> Tensor:
         """Outputs (k, outputs, rows) for shared rows x (rows, ...), in evaluation mode and fp32."""
 
+    def fresh_weights(self) -> list[str]:
+        """The names of the weights that are not pretrained."""
+        return list(self.layout.weights)
+
     def anchor(self, initial_weights: Tensor) -> Tensor:
         """The weights that shrink_to_init pulls toward."""
         return initial_weights

@@ -40,13 +40,9 @@ class ModuleNetwork(Network):
             },
         )
 
-    def _fresh_weights(self) -> list[str]:
-        """The weights that a seed decides."""
-        return list(self.layout.weights)
-
     def initial(self, seed: int) -> Parameters:
         named = {name: value.cpu() for name, value in self.module.state_dict().items()}
-        for name in self._fresh_weights():
+        for name in self.fresh_weights():
             named |= initial_layer(seed, name.removesuffix(".weight"), self.layout.weights[name])
         return self.layout.flatten(named)
 

@@ -96,7 +96,7 @@ class FineTuned(ModuleNetwork):
             Pace(slice(-self._head, None), slice(-outputs, None), 1.0),
         )
 
-    def _fresh_weights(self) -> list[str]:
+    def fresh_weights(self) -> list[str]:
         return ["head.weight"]
 
     def anchor(self, initial_weights: Tensor) -> Tensor:

@@ -20,7 +20,8 @@ class Augment(Regularizer[specs.Augment]):
 
     def __init__(self, pack: Pack) -> None:
         super().__init__(pack)
-        self._shift = self.column(lambda s: s.shift)
+        usual = max(1, round(min(pack.feed.validation.x.shape[2:]) / 16))
+        self._shift = self.column(lambda s: usual if s.shift is None else s.shift)
         self._flip_chance = self.column(lambda s: s.flip / 2)
         self._cutout = self.column(lambda s: s.cutout)
         self._pool = Pool(
@@ -32,7 +33,7 @@ class Augment(Regularizer[specs.Augment]):
         x = batch.x
         _, rows, _, height, width = x.shape
         down, across, flip, *hole = self._pool.window(step.index, _DRAWS_PER_IMAGE, rows).unbind(1)
-        if any(s.shift or s.flip for s in self.settings):
+        if any(s.shift != 0 or s.flip for s in self.settings):
             lines, columns = self._sources(down, height), self._sources(across, width)
             columns = columns.flip(2).where((flip < self._flip_chance)[:, :, None], columns)
             pixels = (lines[..., None] * width + columns[:, :, None]).flatten(2)

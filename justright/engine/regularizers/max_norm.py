@@ -17,8 +17,9 @@ class MaxNorm(Regularizer[specs.MaxNorm]):
     def __init__(self, pack: Pack) -> None:
         super().__init__(pack)
         self._limit = self.column(lambda s: s.limit)[:, None]
-        layers = unflatten(self.weights, pack.network.layout.weights).values()
-        self._layers = [layer.flatten(2) for layer in layers]  # (k, units, inputs)
+        layers = unflatten(self.weights, pack.network.layout.weights)
+        # (k, units, inputs). A cap would erase what a pretrained backbone knows in one step.
+        self._layers = [layers[name].flatten(2) for name in pack.network.fresh_weights()]
 
     def after_update_(self, step: Step) -> None:
         for layer in self._layers:
