@@ -2,6 +2,7 @@
 
 import os
 import platform
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +31,12 @@ def describe_hardware():
     return f"{name}, {CORES} cores, {bf16} bf16, torch {torch.__version__}"
 
 
+def mean_and_error(values):
+    """The mean and its standard error."""
+    return f"{np.mean(values):.2f} ± {np.std(values, ddof=1) / np.sqrt(len(values)):.2f}"
+
+
 def print_table(header, rows):
     """As Markdown, ready for the docs."""
-    for row in (header, ["---"] * len(header), *rows):
+    for row in chain([header, ["---"] * len(header)], rows):
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
