@@ -9,11 +9,15 @@ from sqlalchemy import Connection
 
 from justright.app.dependencies import Database
 from justright.app.pages.rendering import render
-from justright.app.pages.settings_text import headline, job_fields
+from justright.app.pages.settings_text import headline, lesson_fields, train_fields
 from justright.charts.curves import curve_figures
+from justright.charts.lessons import lesson_figures
 from justright.charts.theme import THEMES
 from justright.data.samples import SAMPLES
+from justright.results import LessonResult
+from justright.spec.jobs import LessonJob, TrainJob
 from justright.store import datasets, events, jobs
+from justright.views import Job
 
 router = APIRouter(include_in_schema=False)
 
@@ -23,6 +27,7 @@ MOST_EVENTS_REPLAYED = 2000
 
 PageNumber = Annotated[int, Query(ge=1, le=1_000_000)]
 Row = TypeVar("Row")
+Kind = TypeVar("Kind", TrainJob, LessonJob)
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,12 @@ def _page(
     # One row more than is shown tells whether there is another page, without counting.
     rows = list_recent(tx, PAGE_SIZE + 1, (number - 1) * PAGE_SIZE)
     return Page(rows[:PAGE_SIZE], number, has_older=len(rows) > PAGE_SIZE)
+
+
+def _spec_like(tx: Connection, job_id: str | None, kind: type[Kind]) -> Kind | None:
+    """The settings that a form starts from."""
+    spec = jobs.get(tx, job_id).spec if job_id else None
+    return spec if isinstance(spec, kind) else None
 
 
 @router.get("/")
@@ -63,6 +74,13 @@ def dataset_page(request: Request, db: Database, dataset_id: str) -> Response:
     return render(request, "dataset.html", {"dataset": dataset})
 
 
+@router.get("/lessons")
+def lessons_page(request: Request, db: Database, like: str | None = None) -> Response:
+    with db.begin() as tx:
+        choice, *shared = lesson_fields(_spec_like(tx, like, LessonJob))
+    return render(request, "lessons.html", {"lessons": choice.children, "shared": shared})
+
+
 @router.get("/jobs/new")
 def new_job_page(
     request: Request,
@@ -71,20 +89,22 @@ def new_job_page(
     like: str | None = None,
 ) -> Response:
     with db.begin() as tx:
-        spec = jobs.get(tx, like).spec if like else None
+        spec = _spec_like(tx, like, TrainJob)
         offered = list(datasets.list_recent(tx, DATASETS_OFFERED, 0))
         if chosen_id := dataset_id or (spec and spec.dataset_id):
             chosen = datasets.get(tx, chosen_id)
             offered = [chosen, *(dataset for dataset in offered if dataset.id != chosen.id)]
     if not offered:
         return render(request, "welcome.html", {"samples": SAMPLES.values()})
-    return render(request, "new_job.html", {"datasets": offered, "fields": job_fields(spec)})
+    return render(request, "new_job.html", {"datasets": offered, "fields": train_fields(spec)})
 
 
 @router.get("/jobs/{job_id}")
 def job_page(request: Request, db: Database, job_id: str) -> Response:
     with db.begin() as tx:
         job = jobs.get(tx, job_id)
+        if isinstance(job.spec, LessonJob):
+            return _lesson_page(request, job, job.spec)
         dataset = datasets.get(tx, job.spec.dataset_id)
         last_event = events.heads(tx, [job.id])[job.id].last_event
     context = {
@@ -93,7 +113,20 @@ def job_page(request: Request, db: Database, job_id: str) -> Response:
         # Past the limit, the page asks for a thinned curve and streams only what is newer.
         "after": last_event if last_event > MOST_EVENTS_REPLAYED else 0,
         "headline": headline(job.spec),
-        "fields": job_fields(job.spec),
+        "fields": train_fields(job.spec),
         "figures": {name: curve_figures(dataset, theme) for name, theme in THEMES.items()},
     }
     return render(request, "job.html", context)
+
+
+def _lesson_page(request: Request, job: Job, spec: LessonJob) -> Response:
+    figures = None
+    if isinstance(job.result, LessonResult):
+        figures = {name: lesson_figures(job.result, theme) for name, theme in THEMES.items()}
+    context = {
+        "job": job,
+        "headline": headline(spec),
+        "fields": lesson_fields(spec),
+        "figures": figures,
+    }
+    return render(request, "lesson.html", context)

@@ -107,6 +107,24 @@ def test_a_diverged_run_says_so(page):
     expect(page.get_by_role("link", name="Download weights")).to_be_hidden()
 
 
+def test_a_lesson_runs_with_changed_parameters_and_draws_its_panels(page, site):
+    page.goto("/lessons")
+    card = page.get_by_role("form", name="Goldilocks fit")
+    card.get_by_text("Parameters").click()
+    card.get_by_label("Rows").fill("30")
+    card.get_by_role("button", name="Run").click()
+
+    job = site.wait_for_job(job_id_of(page))
+    assert job["spec"]["lesson"]["rows"] == 30
+    expect(page.get_by_text(job["result"]["summary"])).to_be_visible()
+    expect(page.locator(".gtitle")).to_have_text([p["title"] for p in job["result"]["panels"]])
+
+    page.get_by_role("link", name="Change the parameters").click()
+    expect(card.get_by_label("Rows")).to_have_value("30")
+    page.goto("/")
+    expect(page.get_by_role("row").nth(1)).to_contain_text("Goldilocks fit")
+
+
 def test_an_unreadable_file_is_refused_in_place(sign_in, site):
     page = sign_in(site, refusals=True)
     pick_file(page, "nothing.csv", "")

@@ -20,7 +20,8 @@ def test_every_page_fits_a_phone_and_charts_follow_the_dark_scheme(sign_in, site
     page = sign_in(site, viewport={"width": 360, "height": 740}, color_scheme="dark")
     overflow = "document.documentElement.scrollWidth - innerWidth"
 
-    for path in ("/", "/datasets", f"/datasets/{dataset_id}", "/jobs/new", f"/jobs/{job_id}"):
+    lists = ["/", "/datasets", "/lessons"]
+    for path in [*lists, f"/datasets/{dataset_id}", "/jobs/new", f"/jobs/{job_id}"]:
         page.goto(path)
         assert page.evaluate(overflow) <= 0, path
     expect(chart(page, "gap")).to_be_visible()

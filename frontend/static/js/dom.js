@@ -4,6 +4,8 @@ import { Problem } from "./api.js";
 
 export const part = (root, name) => root.querySelector(`[data-part="${name}"]`);
 
+export const embeddedData = (root) => JSON.parse(root.querySelector("main script").textContent);
+
 export function element(tag, properties = {}) {
   return Object.assign(document.createElement(tag), properties);
 }

@@ -5,10 +5,11 @@ import { samples } from "./forms/samples.js";
 import { upload } from "./forms/upload.js";
 import { localMoment } from "./format.js";
 import { jobList } from "./job-list.js";
+import { lesson } from "./job/lesson.js";
 import { job } from "./job/page.js";
 import { onEachPage } from "./navigation.js";
 
-const VIEWS = { job, jobList, newJob, samples, upload };
+const VIEWS = { job, jobList, lesson, newJob, samples, upload };
 
 onEachPage((main) => {
   for (const time of main.querySelectorAll("time")) time.textContent = localMoment(time.dateTime);

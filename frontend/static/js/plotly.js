@@ -3,7 +3,12 @@
 import { Problem } from "./api.js";
 import { element } from "./dom.js";
 
+export const dark = matchMedia("(prefers-color-scheme: dark)");
+const touch = matchMedia("(pointer: coarse)");
+const CONFIG = { displayModeBar: false, showTips: false, doubleClick: "autosize" };
+
 let loading = null;
+let warmedUp = false;
 
 export function loadPlotly() {
   loading ??= new Promise((resolve, reject) => {
@@ -18,8 +23,20 @@ export function loadPlotly() {
   return loading;
 }
 
+/** Of figures by theme, those that suit the page. */
+export const themed = (figures) => figures[dark.matches ? "dark" : "light"];
+
+/** Draw a figure at its element's size. plotly.js must have been loaded. */
+export function drawFigure(plot, { data, layout }) {
+  const fitted = { ...layout, width: plot.clientWidth, height: plot.clientHeight };
+  if (touch.matches) fitted.dragmode = false; // A finger on a chart has to scroll the page.
+  return window.Plotly.react(plot, data, fitted, CONFIG);
+}
+
 /** While the user reads: run plotly.js and draw once out of sight, as the first chart is slow. */
 export async function warmUpPlotly() {
+  if (warmedUp) return;
+  warmedUp = true;
   const Plotly = await loadPlotly().catch(() => null); // The job page tries again, and reports.
   if (!Plotly || document.querySelector("[data-chart], [aria-busy]")) return; // Too late to help.
   const scrap = element("div", { className: "visually-hidden", inert: true });

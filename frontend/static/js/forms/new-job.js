@@ -15,7 +15,7 @@ export function newJob(form) {
   };
   form.onsubmit = (event) => {
     event.preventDefault();
-    act(form, form.querySelector(".submit-bar button"), () => submit(form));
+    act(form, form.querySelector("button"), () => submit(form));
   };
   form.querySelectorAll("select").forEach(showChosen);
   warmUpPlotly();
@@ -36,7 +36,7 @@ async function submit(form) {
   const job = await submitJob(spec).catch((problem) => {
     throw placeErrors(problem, fields);
   });
-  history.replaceState(null, "", `/jobs/new?like=${job.id}`); // So Back finds these settings.
+  history.replaceState(null, "", `?like=${job.id}`); // So Back finds these settings.
   await openJob(job.id);
 }
 

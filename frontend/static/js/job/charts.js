@@ -1,12 +1,10 @@
 // The charts of a run. They share their zoom in epochs, and keep it while points arrive.
 
 import { element, part } from "../dom.js";
+import { dark, drawFigure, themed } from "../plotly.js";
 import { feed } from "./feed.js";
 
-const CONFIG = { displayModeBar: false, showTips: false, doubleClick: "autosize" };
 const FEWEST_EPOCHS = 5;
-const dark = matchMedia("(prefers-color-scheme: dark)");
-const touch = matchMedia("(pointer: coarse)");
 
 export class Charts {
   #epochs = null;
@@ -51,7 +49,7 @@ export class Charts {
     const fed = this.plots.map((plot) => [plot, this.#figureFor(plot, curve, markers)]);
     for (const [plot, figure] of fed) {
       if (this.#dragging) return; // A redraw would move the axes under the user's hand.
-      await window.Plotly.react(plot, { ...figure, config: CONFIG });
+      await drawFigure(plot, figure);
       plot.nextElementSibling.hidden = true;
       if (!this.#listening.has(plot)) {
         this.#listening.add(plot);
@@ -62,15 +60,14 @@ export class Charts {
   }
 
   #template(plot) {
-    return this.figures[dark.matches ? "dark" : "light"][plot.dataset.chart];
+    return themed(this.figures)[plot.dataset.chart];
   }
 
   #figureFor(plot, curve, markers) {
     const last = Math.max(curve.lastEpoch, markers.stopped_epoch ?? 0, FEWEST_EPOCHS);
     const figure = feed(this.#template(plot), curve, markers, this.#epochs ?? [0, last * 1.02]);
     const { layout } = figure;
-    Object.assign(layout, { width: plot.clientWidth, height: plot.clientHeight, showlegend: false });
-    if (touch.matches) layout.dragmode = false; // A finger on a chart has to scroll the page.
+    layout.showlegend = false;
     // Errors reach zero and the gap crosses it, which a log scale cannot show.
     if (this.logScale.checked && plot.dataset.chart === "loss") layout.yaxis.type = "log";
     if (this.#heights.has(plot)) layout.yaxis.range = [...this.#heights.get(plot)];

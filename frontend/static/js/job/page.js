@@ -1,23 +1,24 @@
-// A job's page: gather what the server says, and show it as often as the browser can afford.
+// A training job's page: gather what the server says, and show it as often as the browser can afford.
 
-import { get, post } from "../api.js";
-import { act, part, showProblem } from "../dom.js";
+import { get } from "../api.js";
+import { embeddedData, showProblem } from "../dom.js";
 import { oncePerFrame, paced } from "../pacing.js";
 import { loadPlotly } from "../plotly.js";
 import { Charts } from "./charts.js";
 import { Curve } from "./curve.js";
 import { columnsOf } from "./feed.js";
 import { showStatus } from "./status.js";
-import { follow, isFinished } from "./stream.js";
+import { isFinished } from "./stream.js";
+import { watch } from "./watch.js";
 
 const OUTLINE_POINTS = 2000;
 const RETRY_MS = 2000;
 
 export function job(root) {
-  const start = JSON.parse(root.querySelector("script").textContent);
+  const start = embeddedData(root);
   const runId = start.job.runs[0].id;
   const curve = new Curve(columnsOf(start.figures.light));
-  const state = { job: start.job, task: start.task, curve, connection: "online", markers: {} };
+  const state = { job: start.job, task: start.task, curve, markers: {} };
   let newest = { epoch: 0 };
   // A long curve is not replayed point by point: an outline stands in until the user zooms.
   let outlineOnly = start.after > 0;
@@ -50,15 +51,7 @@ export function job(root) {
     refresh();
   }
 
-  const cancel = part(root, "cancel");
-  cancel.onclick = () =>
-    act(root, cancel, async () => {
-      const answer = await post(`/jobs/${state.job.id}/cancel`);
-      if (!isFinished(state.job)) state.job = answer; // The stream may have been quicker.
-      refresh();
-    });
-
-  follow(state.job.id, {
+  watch(root, start.job, {
     after: start.after,
     onJob(job) {
       state.job = job;
@@ -70,12 +63,7 @@ export function job(root) {
       if (point.epoch >= newest.epoch) newest = point;
       refresh();
     },
-    onConnection(connection) {
-      state.connection = connection;
-      refresh();
-    },
   });
   loadPlotly().then(refresh, (problem) => showProblem(root, problem.message));
   if (outlineOnly) fetchCurve(`?max_points=${OUTLINE_POINTS}`);
-  refresh();
 }

@@ -1,4 +1,4 @@
-// Everything on a job's page but the charts: state, notices, progress and markers.
+// A training job in words and figures: its progress, its markers and its weights.
 
 import { API } from "../api.js";
 import { part, setText } from "../dom.js";
@@ -13,40 +13,17 @@ const STOP_REASONS = {
 };
 
 export function showStatus(root, state) {
-  showState(root, state);
-  showNotices(root, state);
+  offerWeights(root, state);
   showProgress(root, state);
   showMarkers(root, state);
 }
 
-function showState(root, { job }) {
+function offerWeights(root, { job }) {
   const [run] = job.runs;
-  const cancelling = job.cancel_requested && !isFinished(job);
-  part(root, "state").dataset.state = job.state;
-  setText(part(root, "state"), cancelling ? "cancelling" : job.state);
-  Object.assign(part(root, "cancel"), { hidden: isFinished(job), disabled: cancelling });
   Object.assign(part(root, "weights"), {
     hidden: !(isFinished(job) && run.outcome?.best),
     href: `${API}/runs/${run.id}/weights`,
   });
-  part(root, "summary").hidden = !job.result;
-  setText(part(root, "summary"), job.result?.summary ?? "");
-}
-
-function showNotices(root, { job, connection }) {
-  const shown = {
-    offline: connection === "offline",
-    signedOut: connection === "signedOut",
-    noWorker: connection === "online" && !isFinished(job) && job.workers_alive === 0,
-    // A job that failed by diverging says so in its error.
-    diverged: job.runs[0].state === "diverged" && job.state !== "failed",
-    failed: job.state === "failed",
-    cancelled: job.state === "cancelled",
-  };
-  for (const notice of root.querySelectorAll("[data-notice]")) {
-    notice.hidden = !shown[notice.dataset.notice];
-  }
-  setText(part(root, "error"), job.error ?? "");
 }
 
 function showProgress(root, { job, markers }) {

@@ -1,0 +1,60 @@
+// What the pages of all kinds of job share: the state, the notices, the summary and Cancel.
+
+import { post } from "../api.js";
+import { act, part, setText } from "../dom.js";
+import { follow, isFinished } from "./stream.js";
+
+/** Follow a job and keep these parts current. `onJob` hears each new version of it. */
+export function watch(root, job, { after = 0, onJob, onPoint = () => {} }) {
+  let connection = "online";
+
+  function update(newJob) {
+    job = newJob;
+    showState(root, job);
+    showNotices(root, job, connection);
+    onJob(job);
+  }
+
+  const cancel = part(root, "cancel");
+  cancel.onclick = () =>
+    act(root, cancel, async () => {
+      const answer = await post(`/jobs/${job.id}/cancel`);
+      if (!isFinished(job)) update(answer); // The stream may have been quicker.
+    });
+
+  follow(job.id, {
+    after,
+    onPoint,
+    onJob: update,
+    onConnection(news) {
+      connection = news;
+      showNotices(root, job, connection);
+    },
+  });
+  update(job);
+}
+
+function showState(root, job) {
+  const cancelling = job.cancel_requested && !isFinished(job);
+  part(root, "state").dataset.state = job.state;
+  setText(part(root, "state"), cancelling ? "cancelling" : job.state);
+  Object.assign(part(root, "cancel"), { hidden: isFinished(job), disabled: cancelling });
+  part(root, "summary").hidden = !job.result;
+  setText(part(root, "summary"), job.result?.summary ?? "");
+}
+
+function showNotices(root, job, connection) {
+  const shown = {
+    offline: connection === "offline",
+    signedOut: connection === "signedOut",
+    noWorker: connection === "online" && !isFinished(job) && job.workers_alive === 0,
+    // A job that failed by diverging says so in its error.
+    diverged: job.runs.some((run) => run.state === "diverged") && job.state !== "failed",
+    failed: job.state === "failed",
+    cancelled: job.state === "cancelled",
+  };
+  for (const notice of root.querySelectorAll("[data-notice]")) {
+    notice.hidden = !shown[notice.dataset.notice];
+  }
+  setText(part(root, "error"), job.error ?? "");
+}
