@@ -121,12 +121,12 @@ def _rule(marker: Marker, theme: Theme) -> Part:
 
 
 def _label(marker: Marker, panel: Panel, theme: Theme) -> Part:
-    """Above the frame for an upright line, at the right end of a level one, under a point."""
+    """Above the frame for an upright line, at the left end of a level one, under a point."""
     shadow = ", ".join([f"0 0 3px {theme.surface}"] * 6)
     label = {"text": marker.label, "showarrow": False, "yanchor": "bottom"}
     label["font"] = {"color": theme.text, "shadow": shadow}
     if marker.x is None:
-        label |= {"xref": "paper", "x": 1, "xanchor": "right"}
+        label |= {"xref": "paper", "x": 0, "xanchor": "left"}
     else:
         label["x"] = _position(marker.x, panel.x)
     if marker.y is None:

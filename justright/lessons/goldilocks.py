@@ -44,10 +44,10 @@ def teach(lesson: Goldilocks, lab: Lab) -> LessonResult:
     test = rmse(fits[order], draw(lab.rng("test"), _TEST_ROWS, lesson.noise))
 
     highest = lesson.max_order
-    if on_validation[-1] > _CLEARLY_WORSE * on_validation[order]:
+    if lesson.noise and on_validation[-1] > _CLEARLY_WORSE * on_validation[order]:
         seen = (
             f"Order {highest} fits the noise: its RMSE is {on_train[-1]:.3g} on the training rows "
-            f"and {on_validation[-1]:,.2f} on the validation rows."
+            f"and {on_validation[-1]:.3g} on the validation rows."
         )
     else:
         seen = (
@@ -78,7 +78,7 @@ def _fits_panel(train: Rows, fits: list[Legendre], chosen: int) -> Panel:
     ]
     reach = 1.4 * max(1, np.abs(train.y).max())
     return Panel(
-        title="Too stiff, just right, too supple" if len(curves) == 3 else "The fits",
+        title="Too stiff, just right, too supple" if 1 < chosen < len(fits) - 1 else "The fits",
         x=Axis(title="x"),
         y=Axis(title="y", limits=(-reach, reach)),
         series=[

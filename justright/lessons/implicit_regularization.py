@@ -5,6 +5,7 @@ in that span is the shortest. Adam rescales each coordinate, and leaves it.
 """
 
 from math import ceil
+from typing import Any
 
 import numpy as np
 from numpy.linalg import norm
@@ -25,7 +26,7 @@ def teach(lesson: ImplicitRegularization, lab: Lab) -> LessonResult:
     y = x @ rng.standard_normal(lesson.inputs) / np.sqrt(lesson.inputs)
     shortest = np.linalg.pinv(with_ones(x)) @ y
 
-    shared = {"max_epochs": lesson.epochs, "batch_size": ceil(lesson.rows / 2), "member": 0}
+    shared: dict[str, Any] = {"max_epochs": lesson.epochs, "batch_size": ceil(lesson.rows / 2)}
     runs = (
         # Half of the rows can be twice as steep as all of them.
         lab.run_spec(**shared, optimizer="sgd", learning_rate=0.5 / curvature(x)),
@@ -64,7 +65,7 @@ def teach(lesson: ImplicitRegularization, lab: Lab) -> LessonResult:
 def _summary(lesson: ImplicitRegularization, figures: dict[str, float]) -> str:
     rows, weights = lesson.rows, lesson.inputs + 1
     sgd, adam = figures["sgd_distance"], figures["adam_distance"]
-    ends = f"SGD ends {sgd:.1%} of its length away from it, and Adam {adam:.1%}"
+    ends = f"SGD ends {sgd:.1%} of that fit's length away from it, and Adam {adam:.1%}"
     if rows >= weights:
         return (
             f"With {rows} rows and only {weights} weights there is one exact fit, so the optimizer "

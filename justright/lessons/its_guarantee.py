@@ -13,13 +13,13 @@ from justright.analysis.bounds import kl_bound, linear_bound
 from justright.lessons import stumps
 from justright.lessons.drawing import series
 from justright.lessons.lab import Array, Lab
+from justright.lessons.populations import CHANCE
 from justright.results import Axis, LessonResult, Marker, Panel
 from justright.spec.lessons import ItsGuarantee
 
 DELTA = 0.05
 _REPEATS = 400
 _SPREAD_EVENLY = 0.1  # of the prior, so that a stump which never came up has a finite cost
-_COIN_TOSSES = 0.5
 _STUMPS_SHOWN = 8
 
 
@@ -62,7 +62,7 @@ def teach(lesson: ItsGuarantee, lab: Lab) -> LessonResult:
     prior = estimate_prior(lab, lesson, lesson.label_noise)
     trials = _trials(lab, rows, lesson.label_noise, prior)
     # With nothing to learn, the learner's choice is all luck, and an unpaid choice shows most.
-    tosses = _trials(lab, rows, _COIN_TOSSES, estimate_prior(lab, lesson, _COIN_TOSSES))
+    tosses = _trials(lab, rows, CHANCE, estimate_prior(lab, lesson, CHANCE))
     first = trials[0]
     figures = {
         "train_error": first.train_error,
@@ -86,7 +86,7 @@ def teach(lesson: ItsGuarantee, lab: Lab) -> LessonResult:
 
 
 def _summary(figures: dict[str, float]) -> str:
-    vacuous = " (no better than guessing)" if figures["bound"] >= 0.5 else ""
+    vacuous = " (no better than guessing)" if figures["bound"] >= CHANCE else ""
     return (
         f"Fresh samples give this model P(h) = {figures['prior']:.2g}, which bounds its true "
         f"error of {figures['true_error']:.1%} by {figures['bound']:.1%}{vacuous} with "

@@ -2,7 +2,7 @@
 
 from justright.lessons.drawing import EPOCH, series
 from justright.lessons.lab import Lab
-from justright.lessons.populations import same_sign_data
+from justright.lessons.populations import CLEARLY_LEARNT, same_sign_data
 from justright.results import Axis, LessonResult, Marker, Panel
 from justright.spec.lessons import LossBeforeError
 
@@ -21,7 +21,12 @@ def teach(lesson: LossBeforeError, lab: Lab) -> LessonResult:
     at_loss, at_error = int(loss.argmin()), int(error.argmin())
     loss_epoch, error_epoch = at_loss + 1, at_error + 1
 
-    if at_loss < at_error:
+    if error[at_error] > CLEARLY_LEARNT:
+        seen = (
+            f"The network hardly beats guessing, with a validation error of {error[at_error]:.1%} "
+            "at best, so the order of the lowest loss and error tells nothing here."
+        )
+    elif at_loss < at_error:
         seen = (
             f"Validation loss is lowest at epoch {loss_epoch}, but validation error goes on to "
             f"fall from {error[at_loss]:.1%} to {error[at_error]:.1%} at epoch {error_epoch}."
@@ -37,7 +42,10 @@ def teach(lesson: LossBeforeError, lab: Lab) -> LessonResult:
             f"{gap[-1]:.1%}, which loss punishes and error ignores."
         )
     else:
-        why = f"Overconfidence, which is what drives the loss up, ends at only {gap[-1]:.1%}."
+        why = (
+            f"The overconfidence gap is {gap[at_loss]:.1%} at the lowest loss and {gap[-1]:.1%} "
+            "at the end, so there is no growing overconfidence for the loss to punish."
+        )
 
     epochs = fits.epochs
     lowest_loss = Marker(label="lowest loss", x=loss_epoch)
@@ -78,7 +86,7 @@ def teach(lesson: LossBeforeError, lab: Lab) -> LessonResult:
                 x=EPOCH,
                 y=Axis(title="Confidence minus accuracy", scale="percent"),
                 series=[series("Overconfidence gap", epochs, gap, "purple")],
-                markers=[lowest_loss, Marker(label="calibrated", y=0)],
+                markers=[lowest_loss, Marker(label="", y=0)],
             ),
         ],
     )

@@ -2,13 +2,11 @@
 
 from justright.lessons.drawing import EPOCH, series
 from justright.lessons.lab import Fits, Lab
-from justright.lessons.populations import same_sign_data
+from justright.lessons.populations import CHANCE, CLEARLY_LEARNT, same_sign_data
 from justright.results import Axis, LessonResult, Marker, Panel
 from justright.spec.lessons import NoFreeLunch
 
-_UNSEEN_ROWS = 2000
-_CHANCE = 0.5
-_CLEARLY_LEARNT = 0.45  # more than four standard errors below chance
+_UNSEEN_ROWS = 8000
 
 
 def teach(lesson: NoFreeLunch, lab: Lab) -> LessonResult:
@@ -17,7 +15,7 @@ def teach(lesson: NoFreeLunch, lab: Lab) -> LessonResult:
     )
     random, ruled = (
         lab.train([run], same_sign_data(lab, lesson.rows, label_noise, _UNSEEN_ROWS))
-        for label_noise in (_CHANCE, 0)
+        for label_noise in (CHANCE, 0)
     )
     train, unseen = random.curve("train_error")[-1], random.curve("val_error")[-1]
     with_rule = ruled.curve("val_error")[-1]
@@ -26,7 +24,7 @@ def teach(lesson: NoFreeLunch, lab: Lab) -> LessonResult:
         seen = f"The network learns all {lesson.rows:,} random labels by heart, yet"
     else:
         seen = f"The network still gets {train:.1%} of its {lesson.rows:,} random labels wrong, and"
-    if with_rule < _CLEARLY_LEARNT:
+    if with_rule < CLEARLY_LEARNT:
         moral = "so what carries over to new rows is the pattern in the data, not the fit"
     else:
         moral = "so it needs more rows, width or epochs to find even a pattern that is there"
@@ -53,5 +51,5 @@ def _panel(title: str, fits: Fits) -> Panel:
             series("Train", fits.epochs, train, "blue"),
             series("Unseen", fits.epochs, unseen, "orange"),
         ],
-        markers=[Marker(label="chance", y=_CHANCE)],
+        markers=[Marker(label="chance", y=CHANCE)],
     )

@@ -7,6 +7,9 @@ from justright.lessons.lab import Array, Lab
 
 _INPUTS = 10
 
+CHANCE = 0.5
+CLEARLY_LEARNT = 0.45  # an error that luck does not give on thousands of rows
+
 
 def flip(labels: Array, chance: float, rng: np.random.Generator) -> Array:
     """Boolean labels, each flipped with this chance. At one half they are coin tosses."""

@@ -51,4 +51,4 @@ def learn(errors: Array, rng: np.random.Generator) -> int:
 
 def describe(stump: int) -> str:
     direction, column, level = np.unravel_index(stump, _SHAPE)
-    return f"x{column + 1} {'>≤'[direction]} {level}"
+    return f"x{column + 1}{'>≤'[direction]}{level}"

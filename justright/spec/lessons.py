@@ -58,7 +58,7 @@ class NoFreeLunch(Spec):
     type: Literal["no_free_lunch"] = "no_free_lunch"
     rows: int = _rows(300, 20, 1000)
     width: int = _width(128)
-    epochs: int = _epochs(100, 250)
+    epochs: int = _epochs(60, 150)
 
 
 class LossBeforeError(Spec):
@@ -125,7 +125,7 @@ class L1IsSparse(Spec):
         default=3, ge=1, le=10, title="Useful inputs", description="Inputs that move the target."
     )
     useless: int = Field(
-        default=9, ge=0, le=20, title="Useless inputs", description="Inputs that do not."
+        default=9, ge=1, le=20, title="Useless inputs", description="Inputs that do not."
     )
     noise: float = _noise(1.0)
 
