@@ -71,3 +71,14 @@ class RunOutcome(BaseModel):
         description="For a linear model on a table: the length of each column's standardized "
         "weights, longest first. 0 means that the column was dropped.",
     )
+
+
+class L2Equivalents(BaseModel):
+    """One `l2` strength λ in other conventions, for N training rows."""
+
+    beta: float = Field(description="λ/(2N): β in a penalty β·‖Φ‖².")
+    weight_decay: float = Field(description="λ/N: weight_decay of torch's SGD or Adam.")
+    decay_per_step: float | None = Field(
+        description="γ = ηλ/(N·(1 − momentum)): the share of each weight that an SGD step takes "
+        "off, for a full batch and before any schedule. Null under Adam, which rescales it."
+    )
