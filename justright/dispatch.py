@@ -7,12 +7,14 @@ from contextlib import closing, suppress
 from typing import Any
 
 from celery import Celery
+from filelock import FileLock
 
 from justright.settings import Settings
 
 logger = logging.getLogger(__name__)
 
 RUN_TASK = "justright.run_task"
+_QUEUE = "justright"
 _SOCKET_SECONDS = 2
 _POLL_SECONDS = 0.05
 
@@ -30,7 +32,7 @@ class Dispatcher:
             broker_connection_timeout=_SOCKET_SECONDS,
             broker_connection_retry_on_startup=True,
             broker_connection_max_retries=None,
-            task_default_queue="justright",
+            task_default_queue=_QUEUE,
             task_ignore_result=True,
             task_publish_retry=False,
             task_acks_late=True,
@@ -38,6 +40,10 @@ class Dispatcher:
             worker_enable_remote_control=False,
             worker_cancel_long_running_tasks_on_connection_loss=False,
         )
+        if self._embedded_file:
+            # kombu makes its tables and the queue on first use, and fails if two processes race.
+            with FileLock(f"{self._embedded_file}.lock"), self.celery.connection_for_write() as new:
+                new.default_channel.queue_declare(_QUEUE)
 
     def wake(self, task_ids: Iterable[str]) -> None:
         """Call it after the commit. It never raises: the sweeper resends what gets lost."""

@@ -1,5 +1,6 @@
 """The commands that run the service: up, server, worker, migrate and token."""
 
+import socket
 from typing import Annotated
 
 import typer
@@ -71,13 +72,14 @@ def worker(
     ] = False,
 ) -> None:
     """Train queued jobs, with one warm process in each slot."""
-    from justright.cli.database import has_live_worker_here, open_database
+    from justright.cli.database import open_database
+    from justright.store.workers import is_alive_on
 
     settings = Settings()
     check_broker_url(settings)
     if check:
-        with open_database(settings, migrate=False) as engine:
-            if not has_live_worker_here(engine):
+        with open_database(settings, migrate=False) as engine, engine.connect() as tx:
+            if not is_alive_on(tx, socket.gethostname()):
                 raise JustrightError("No worker is alive on this machine. Run: justright worker")
         say("A worker is alive on this machine.")
         return

@@ -6,7 +6,7 @@ from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, Engine, func, select
 
-from justright.errors import Conflict
+from justright.errors import Conflict, JustrightError
 
 _ADVISORY_LOCK = int.from_bytes(b"justrigh")
 
@@ -21,6 +21,14 @@ def upgrade(engine: Engine) -> None:
         _refuse_newer_store(connection, config)
         command.upgrade(config, "head")
         connection.commit()
+
+
+def require_current(engine: Engine) -> None:
+    with engine.connect() as connection:
+        current = MigrationContext.configure(connection).get_current_revision()
+        head = ScriptDirectory.from_config(alembic_config(connection)).get_current_head()
+    if current != head:
+        raise JustrightError("The database's tables are not this release's. Run: justright migrate")
 
 
 def alembic_config(connection: Connection) -> Config:

@@ -47,3 +47,9 @@ def largest_memory(tx: Connection) -> int | None:
     """The most bytes that any live worker has, or None if none is alive."""
     largest: int | None = tx.scalar(select(func.max(worker.c.memory_bytes)).where(is_alive))
     return largest
+
+
+def is_alive_on(tx: Connection, host: str) -> bool:
+    return (
+        tx.scalar(select(worker.c.id).where(worker.c.host == host, is_alive).limit(1)) is not None
+    )

@@ -33,7 +33,7 @@ def test_the_engine_has_each_regularizer_of_the_spec_once():
 @pytest.mark.parametrize("precision", ["auto", "fp32"])
 def test_it_is_neutral_at_zero_strength_and_acts_by_default(kind, device, options, precision):
     plain, neutral, default = (
-        fit(spec(*chosen, precision=precision, max_epochs=12, **options), DATA, device=device)
+        fit(spec(*chosen, precision=precision, max_epochs=25, **options), DATA, device=device)
         for chosen in ([], [kind.neutral()], [kind()])
     )
     assert torch.equal(neutral.flat, plain.flat)

@@ -1,0 +1,30 @@
+"""The embedded broker, from several processes at once."""
+
+import multiprocessing
+import sqlite3
+from contextlib import closing
+
+from justright.dispatch import Dispatcher
+from tests.support.service import settings_from
+
+PROCESSES, HOMES = 3, 8
+
+
+def wake_in_each(homes, together):
+    for home in homes:
+        together.wait(60)
+        Dispatcher(settings_from({"JUSTRIGHT_HOME": str(home)})).wake(["task"])
+
+
+def test_processes_that_start_together_on_a_new_home_lose_no_wake_up(tmp_path):
+    context = multiprocessing.get_context("spawn")
+    arguments = [tmp_path / str(number) for number in range(HOMES)], context.Barrier(PROCESSES)
+    processes = [context.Process(target=wake_in_each, args=arguments) for _ in range(PROCESSES)]
+    for process in processes:
+        process.start()
+    for process in processes:
+        process.join()
+
+    for home in arguments[0]:
+        with closing(sqlite3.connect(home / "broker.db")) as broker:
+            assert broker.execute("SELECT count(*) FROM kombu_message").fetchone() == (PROCESSES,)
