@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, FiniteFloat
 
-from justright.curve import Point
+from justright.curve import L2Equivalents, Point
 from justright.spec.base import default_tag
 
 Colour = Literal["blue", "orange", "green", "purple", "grey"]
@@ -15,6 +15,7 @@ class TrainResult(BaseModel):
     kind: Literal["train"] = "train"
     summary: str = Field(description="What happened, in a sentence or two.")
     best: Point = Field(description="The figures of the epoch that was kept.")
+    l2_equivalents: L2Equivalents | None = None
 
 
 class Axis(BaseModel):

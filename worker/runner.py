@@ -130,10 +130,11 @@ class Runner:
 
     def _finish(self, lease: Lease, recorder: Recorder) -> JobResult | None:
         with self.engine.begin() as tx:
-            spec = jobs.get(tx, lease.job_id).spec
+            job = jobs.get(tx, lease.job_id)
+            dataset = datasets.get(tx, job.dataset_id) if job.dataset_id else None
             outcomes = runs.outcomes_of_job(tx, lease.job_id)
         try:
-            return finish_job(spec, outcomes, lambda: self._must_stop(recorder))
+            return finish_job(job.spec, dataset, outcomes, lambda: self._must_stop(recorder))
         except Cancelled:
             if self.shutting_down:
                 raise _ShuttingDown from None

@@ -22,6 +22,7 @@ AsJson = Annotated[
 
 def run_job(client: "Client", spec: JobSpec, as_json: bool) -> "Job":
     """Return only if the job succeeds, having printed its summary."""
+    from justright.cli.effects import describe_effects
     from justright.cli.progress import show_progress
 
     tell = note if as_json else say
@@ -41,7 +42,8 @@ def run_job(client: "Client", spec: JobSpec, as_json: bool) -> "Job":
         note("The job was cancelled.")
         raise typer.Exit(EXIT_CANCELLED)
     if job.result:
-        tell(job.result.summary)
+        for line in (*describe_effects(job), job.result.summary):
+            tell(line)
     return job
 
 

@@ -21,12 +21,13 @@ EPILOG = "\n\n".join(
 def train(
     file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="The data.")],
     target: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help=_DATASET["target"].description)
+        list[str] | None, typer.Option(metavar="COLUMN", help=_DATASET["target"].description)
     ] = None,
     task: Annotated[Task | None, typer.Option(help=_DATASET["task"].description)] = None,
     split_column: Annotated[
         str | None, typer.Option(metavar="COLUMN", help=_DATASET["split_column"].description)
     ] = None,
+    image_size: Annotated[int | None, typer.Option(help=_DATASET["image_size"].description)] = None,
     regularizers: Annotated[
         list[str] | None,
         typer.Option(
@@ -81,7 +82,8 @@ def train(
     from justright.client import Client
 
     options = checked(
-        DatasetOptions, {"target": target, "task": task, "split_column": split_column}
+        DatasetOptions,
+        {"target": target, "task": task, "split_column": split_column, "image_size": image_size},
     )
     fields = {
         "seed": seed,

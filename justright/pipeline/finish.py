@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
+from justright.analysis.equivalents import l2_equivalents
 from justright.curve import Point, RunOutcome
+from justright.data.info import DatasetInfo
 from justright.errors import JobFailed
 from justright.lessons.catalogue import run_lesson
 from justright.results import JobResult, TrainResult
@@ -10,19 +12,26 @@ from justright.spec.jobs import JobSpec, LessonJob, TrainJob
 
 
 def finish_job(
-    spec: JobSpec, outcomes: Sequence[RunOutcome], cancelled: Callable[[], bool] = lambda: False
+    spec: JobSpec,
+    dataset: DatasetInfo | None,
+    outcomes: Sequence[RunOutcome],
+    cancelled: Callable[[], bool] = lambda: False,
 ) -> JobResult:
     """A lesson has no runs and does all its work here, so it may raise Cancelled."""
     if isinstance(spec, LessonJob):
         return run_lesson(spec, cancelled)
+    assert dataset, "Only a lesson has no dataset"
     (outcome,) = outcomes
     if outcome.best is None:
         raise JobFailed(
             f"Training diverged in epoch {outcome.stopped_epoch}, so there are no weights to keep. "
             f"Lower the learning rate from {spec.training.learning_rate:g}."
         )
-    summary = f"{_why_it_stopped(spec, outcome, outcome.best)} {_what_was_kept(outcome.best)}"
-    return TrainResult(summary=summary, best=outcome.best)
+    summary = (
+        f"{_why_it_stopped(spec, outcome, outcome.best)} {_what_was_kept(outcome.best, dataset)}"
+    )
+    equivalents = l2_equivalents(spec, dataset.splits.train)
+    return TrainResult(summary=summary, best=outcome.best, l2_equivalents=equivalents)
 
 
 def _why_it_stopped(spec: TrainJob, outcome: RunOutcome, best: Point) -> str:
@@ -38,9 +47,10 @@ def _why_it_stopped(spec: TrainJob, outcome: RunOutcome, best: Point) -> str:
     return f"Stopped at the limit of epoch {epoch}."
 
 
-def _what_was_kept(best: Point) -> str:
-    if best.temperature is None:
-        scores = f"RMSE {best.val_loss:,.6g} and MAE {best.val_error:,.6g}"
+def _what_was_kept(best: Point, dataset: DatasetInfo) -> str:
+    if dataset.task == "regression":
+        unit = ", in standard deviations" if len(dataset.targets) > 1 else ""
+        scores = f"RMSE {best.val_loss:,.6g} and MAE {best.val_error:,.6g}{unit}"
     else:
         scores = f"loss {best.val_loss:.4g} and error {best.val_error:.1%}"
     return f"Kept epoch {best.epoch}, with validation {scores}."

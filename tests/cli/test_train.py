@@ -5,6 +5,8 @@ import re
 import signal
 import subprocess
 
+import numpy as np
+import polars as pl
 import pytest
 
 from tests.cli.refusals import refusal
@@ -124,3 +126,27 @@ def test_what_is_wrong_before_the_upload_is_said_in_one_line(table, options, tok
     env = {"JUSTRIGHT_URL": f"http://127.0.0.1:{unused_port()}", "JUSTRIGHT_TOKEN": token}
 
     assert way_out in refusal(run_justright("train", table, "--target", "y", *options, env=env))
+
+
+def test_train_takes_several_targets_and_says_what_the_regularizers_did(embedded_service, tmp_path):
+    size, luck = np.random.default_rng(0).normal(size=(2, 400))
+    pl.DataFrame({"size": size, "luck": luck, "a": 2 * size, "b": -size}).write_csv(tmp_path / "t")
+    options = "--target a --target b --network linear --learning-rate 0.05 -r l1:strength=0.1 -r l2"
+    done = run_justright("train", tmp_path / "t", *options.split(), env=embedded_service.env)
+
+    assert "Columns that survived, 1 of 2: size\n" in done.stdout, done.stderr
+    assert f"torch's weight_decay {5 / 256:.3g}\n" in done.stdout
+    assert done.stdout.endswith("in standard deviations.\n")
+
+
+def test_train_takes_images_with_no_target(embedded_service, tmp_path):
+    x = np.random.default_rng(0).integers(256, size=(60, 20, 20), dtype=np.uint8)
+    np.savez(tmp_path / "images.npz", x=x, y=np.arange(60) % 2)
+    options = "--image-size 16 --network lenet5 --max-epochs 2 -r augment:flip=true --json"
+    done = run_justright(
+        "train", tmp_path / "images.npz", *options.split(), env=embedded_service.env
+    )
+
+    assert done.returncode == 0, done.stderr
+    dataset = embedded_service.http.get(f"/datasets/{json.loads(done.stdout)['dataset_id']}").json()
+    assert dataset["input_shape"] == [1, 16, 16]

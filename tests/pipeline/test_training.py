@@ -1,5 +1,7 @@
 """From a dataset's folder to a job's result, with no database."""
 
+from functools import partial
+
 import numpy as np
 import polars as pl
 import pytest
@@ -31,7 +33,7 @@ def run_job(tmp_path_factory):
         job = TrainJob(dataset_id=info.id, **fields)
         [pack] = plan_job(job, info, MACHINE.memory_bytes)
         *_, done = train_pack(pack, folder, MACHINE, lambda: False)
-        return job, done
+        return partial(finish_job, job, info, [done.outcome]), done
 
     return run
 
@@ -59,15 +61,15 @@ def test_the_histogram_counts_every_saved_weight(run_job):
 
 
 def test_the_result_is_in_the_targets_units_and_says_why_training_stopped(run_job):
-    job, done = run_job(training={"max_epochs": 1000})
-    result = finish_job(job, [done.outcome])
+    finish, _ = run_job(training={"max_epochs": 1000})
+    result = finish()
     assert 4 < result.best.val_loss < 8
     assert f"Kept epoch {result.best.epoch}, with validation RMSE" in result.summary
     assert "16 epochs without a new best" in result.summary
 
 
 def test_a_job_whose_run_diverged_at_once_fails_with_the_way_out(run_job):
-    job, done = run_job(training={"learning_rate": 1e9})
+    finish, done = run_job(training={"learning_rate": 1e9})
     assert (done.outcome.stop_reason, done.files) == ("diverged", {})
     with pytest.raises(JobFailed, match="Lower the learning rate"):
-        finish_job(job, [done.outcome])
+        finish()
