@@ -15,7 +15,8 @@ from justright.data.loading import load_training_data
 from justright.engine.evaluation import predict
 from justright.engine.trainer import Trainer
 from justright.pipeline.events import RunDone
-from justright.pipeline.training import WEIGHTS_FILE, train_on
+from justright.pipeline.finishing import WEIGHTS_FILE
+from justright.pipeline.training import train_on
 from justright.spec.datasets import DatasetOptions
 
 

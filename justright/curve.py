@@ -65,6 +65,7 @@ class RunOutcome(BaseModel):
     device: str
     precision: Literal["bf16", "fp32"]
     parameters: int
+    train_rows: int
     weight_histogram: Histogram | None = None
     column_weights: dict[str, float] | None = Field(
         default=None,

@@ -9,7 +9,6 @@ from sqlalchemy import Engine
 from justright.dispatch import Dispatcher
 from justright.errors import Cancelled, JustrightError
 from justright.pipeline.events import EpochDone, RunDone
-from justright.pipeline.finish import finish_job
 from justright.pipeline.training import Machine, train_pack
 from justright.results import JobResult
 from justright.settings import Settings
@@ -17,6 +16,7 @@ from justright.store import datasets, jobs, runs, tasks
 from justright.store.artifacts import Artifacts
 from justright.store.progress import NewPoint, RunEnded
 from justright.store.tasks import Lease, LeaseLost
+from justright.worker.finisher import finish
 from justright.worker.recorder import Recorder
 
 logger = logging.getLogger(__name__)
@@ -129,12 +129,8 @@ class Runner:
         return RunEnded(run_id, done.outcome, paths)
 
     def _finish(self, lease: Lease, recorder: Recorder) -> JobResult | None:
-        with self.engine.begin() as tx:
-            job = jobs.get(tx, lease.job_id)
-            dataset = datasets.get(tx, job.dataset_id) if job.dataset_id else None
-            outcomes = runs.outcomes_of_job(tx, lease.job_id)
         try:
-            return finish_job(job.spec, dataset, outcomes, lambda: self._must_stop(recorder))
+            return finish(self.engine, self.artifacts, lease, lambda: self._must_stop(recorder))
         except Cancelled:
             if self.shutting_down:
                 raise _ShuttingDown from None

@@ -21,3 +21,7 @@ class TrainingData:
     input_names: tuple[str, ...] = ()  # the table's column behind each input
     pixel_mean: tuple[float, ...] = ()  # of each channel of the training images, 0 to 255
     pixel_scale: tuple[float, ...] = ()  # their standard deviations
+
+    @property
+    def outputs(self) -> int:
+        return self.classes or int(self.train.y.shape[1])

@@ -32,7 +32,8 @@ def predict(pack: Pack, parameters: Parameters, x: Tensor, poll: Callable[[], No
 
 def evaluate(
     pack: Pack, parameters: Parameters, target_scale: float, poll: Callable[[], None]
-) -> Figures:
+) -> tuple[Figures, Tensor]:
+    """The figures, and the outputs on the validation rows."""
     train, validation = pack.feed.train_sample, pack.feed.validation
     on_train, on_validation = (predict(pack, parameters, s.x, poll) for s in (train, validation))
     if pack.feed.classes:
@@ -40,4 +41,6 @@ def evaluate(
     else:
         figures = regression_figures(on_train, train.y, on_validation, validation.y, target_scale)
     figures["generalization_gap"] = figures["val_loss"] - figures["train_loss"]
-    return figures | weight_figures(parameters.weights, pack.state["initial_weights"])
+    return figures | weight_figures(
+        parameters.weights, pack.state["initial_weights"]
+    ), on_validation

@@ -34,6 +34,7 @@ class Feed:
     ) -> None:
         self.device, self.dtype = device, dtype
         self.classes = data.classes
+        self.outputs = data.outputs
         self.rows = len(data.train.y)
         self.batch_size = min(batch_size, self.rows)
         self.steps_per_epoch = ceil(self.rows / self.batch_size)

@@ -1,7 +1,7 @@
 """The trainer. It trains a pack of networks of one shape; a single run is a pack of one."""
 
 import time
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import isfinite, log
 
@@ -30,17 +30,12 @@ class Trained:
     member: int
     outcome: RunOutcome
     tensors: dict[str, Tensor] | None  # the kept epoch's, on the CPU; None if none was usable
+    outputs: Tensor  # the kept epoch's on the validation rows, (outputs, rows), on the CPU
     weight_names: tuple[str, ...]  # which of them are regularized
 
 
 class _Cancelled(Exception):
     pass
-
-
-def pack_key(spec: RunSpec) -> Hashable:
-    """Runs can share a pack when these are equal. Everything else may differ by member."""
-    training = spec.training
-    return spec.network, training.batch_size, training.optimizer, training.precision
 
 
 class Trainer:
@@ -55,8 +50,8 @@ class Trainer:
         initial: Mapping[str, Tensor] | None = None,
     ) -> None:
         """With `stops_early` off, the last epoch is kept. `initial` replaces the seeded start."""
-        if len({pack_key(run) for run in runs}) != 1:
-            raise ValueError("A pack's runs must share network, batch size, optimizer, precision")
+        if len({run.pack_key for run in runs}) != 1:
+            raise ValueError("The runs of a pack must share their pack_key")
         first, device = runs[0], torch.device(device)
         network = build_network(first.network, data, device)
         self._bf16 = (
@@ -114,7 +109,7 @@ class Trainer:
             stepper.step_(batch, step)
             step += 1
         self._scored = stepper.end_epoch()
-        figures = evaluate(pack, self._scored, self._target_scale, self._poll)
+        figures, self._outputs = evaluate(pack, self._scored, self._target_scale, self._poll)
         figures["penalty"] = stepper.penalty(self._scored.weights)
         self._epochs_done += 1
         # One transfer from the device for the whole epoch.
@@ -142,6 +137,7 @@ class Trainer:
         if is_best:
             member.best = point
             self.pack.parameters("best").member(place).copy_(self._scored.member(place))
+            self._best_outputs()[place] = self._outputs[place]
         if not usable:
             return point, "diverged"
         stop = member.end_of_phase(point)
@@ -150,6 +146,12 @@ class Trainer:
             self._stepper.begin_phase_(place)
             return point, None
         return point, stop
+
+    def _best_outputs(self) -> Tensor:
+        shape = len(self.pack.members), self.pack.feed.outputs, len(self.pack.feed.validation.y)
+        return self.pack.tensor(
+            "best.outputs", lambda: torch.zeros(shape, device=self.pack.feed.device)
+        )
 
     def _leave(self, place: int, reason: StopReason) -> Trained:
         member, layout = self.pack.members[place], self.pack.network.layout
@@ -161,8 +163,10 @@ class Trainer:
             device=str(self.pack.feed.device),
             precision="bf16" if self._bf16 else "fp32",
             parameters=best.weights.numel() + best.biases.numel(),
+            train_rows=self.pack.feed.rows,
         )
         tensors = {name: view[0].to("cpu", copy=True) for name, view in layout.views(best).items()}
+        outputs = self._best_outputs()[place].to("cpu", copy=True)
         return Trained(
-            member.index, outcome, tensors if member.best else None, tuple(layout.weights)
+            member.index, outcome, tensors if member.best else None, outputs, tuple(layout.weights)
         )

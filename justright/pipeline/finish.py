@@ -1,56 +1,20 @@
-"""Turn the outcomes of a job's runs into its result."""
+"""Turn a job's runs into its result."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-from justright.analysis.equivalents import l2_equivalents
-from justright.curve import Point, RunOutcome
-from justright.data.info import DatasetInfo
-from justright.errors import JobFailed
 from justright.lessons.catalogue import run_lesson
-from justright.results import JobResult, TrainResult
+from justright.pipeline.finish_train import finish_train
+from justright.pipeline.finishing import Finished, JobRuns
 from justright.spec.jobs import JobSpec, LessonJob, TrainJob
 
 
 def finish_job(
-    spec: JobSpec,
-    dataset: DatasetInfo | None,
-    outcomes: Sequence[RunOutcome],
-    cancelled: Callable[[], bool] = lambda: False,
-) -> JobResult:
-    """A lesson has no runs and does all its work here, so it may raise Cancelled."""
+    spec: JobSpec, trained: JobRuns | None, cancelled: Callable[[], bool] = lambda: False
+) -> Finished:
+    """A lesson has no runs and does all its work here, so this may raise Cancelled."""
     if isinstance(spec, LessonJob):
-        return run_lesson(spec, cancelled)
-    assert dataset, "Only a lesson has no dataset"
-    (outcome,) = outcomes
-    if outcome.best is None:
-        raise JobFailed(
-            f"Training diverged in epoch {outcome.stopped_epoch}, so there are no weights to keep. "
-            f"Lower the learning rate from {spec.training.learning_rate:g}."
-        )
-    summary = (
-        f"{_why_it_stopped(spec, outcome, outcome.best)} {_what_was_kept(outcome.best, dataset)}"
-    )
-    equivalents = l2_equivalents(spec, dataset.splits.train)
-    return TrainResult(summary=summary, best=outcome.best, l2_equivalents=equivalents)
-
-
-def _why_it_stopped(spec: TrainJob, outcome: RunOutcome, best: Point) -> str:
-    epoch = outcome.stopped_epoch
-    if outcome.stop_reason == "diverged":
-        return f"Training diverged in epoch {epoch}; a lower learning rate may do better."
-    if outcome.stop_reason == "patience":
-        patience = spec.early_stopping.patience
-        plural = "s" if patience > 1 else ""
-        return f"Stopped at epoch {epoch}, after {patience} epoch{plural} without a new best."
-    if best.epoch == epoch and spec.training.schedule == "constant":
-        return f"Still improving at the limit of epoch {epoch}; more epochs may do better."
-    return f"Stopped at the limit of epoch {epoch}."
-
-
-def _what_was_kept(best: Point, dataset: DatasetInfo) -> str:
-    if dataset.task == "regression":
-        unit = ", in standard deviations" if len(dataset.targets) > 1 else ""
-        scores = f"RMSE {best.val_loss:,.6g} and MAE {best.val_error:,.6g}{unit}"
-    else:
-        scores = f"loss {best.val_loss:.4g} and error {best.val_error:.1%}"
-    return f"Kept epoch {best.epoch}, with validation {scores}."
+        return Finished(run_lesson(spec, cancelled))
+    assert trained, "Only a lesson has no dataset"
+    match spec:
+        case TrainJob():
+            return finish_train(spec, trained)

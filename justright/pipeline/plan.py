@@ -41,6 +41,12 @@ def _check_suits(run: RunSpec, dataset: DatasetInfo) -> None:
             f"The network '{run.network.type}' is for images, and {dataset.name} is a table. "
             "Use 'mlp' or 'linear'."
         )
+    pooled = dataset.splits.train + dataset.splits.validation
+    if run.rows.folds > pooled // 2:
+        raise InvalidInput(
+            f"{dataset.name} has {pooled} non-test rows, too few for {run.rows.folds} folds. "
+            f"Use at most {pooled // 2}."
+        )
     if Augment in asked and not dataset.is_images:
         raise InvalidInput(
             f"augment shifts and mirrors images, and {dataset.name} is a table. "

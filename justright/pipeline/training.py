@@ -8,18 +8,19 @@ import numpy as np
 import safetensors.torch
 import torch
 
+from justright.analysis.held_out import HeldOut
 from justright.data.arrays import Rows, TrainingData
 from justright.data.loading import load_training_data
+from justright.data.subsets import Indices, choose_rows
 from justright.engine.device import choose_device, prepare_process
 from justright.engine.trainer import Trained, Trainer
 from justright.errors import JobFailed
 from justright.pipeline.events import EpochDone, RunDone
+from justright.pipeline.finishing import HELD_OUT_FILE, WEIGHTS_FILE
 from justright.pipeline.plan import host_memory_bytes
 from justright.pipeline.weights import column_weights, weight_histogram
 from justright.spec.networks import Linear
 from justright.spec.runs import RunSpec, Training
-
-WEIGHTS_FILE = "weights.safetensors"
 
 # With less work in a step than this for each thread, threads mostly wait for one another.
 _PRODUCTS_PER_THREAD = 10_000_000
@@ -60,6 +61,7 @@ def train_on(
     cancelled: Callable[[], bool] = lambda: False,
 ) -> Iterator[EpochDone | RunDone]:
     try:
+        data, held_out = choose_rows(data, runs[0].rows)
         trainer = Trainer(runs, data, machine.device, cancelled=cancelled)
         pack = trainer.pack
         products = len(runs) * pack.feed.batch_size * pack.network.products_per_row
@@ -67,7 +69,7 @@ def train_on(
         torch.set_num_threads(max(1, min(machine.threads, products // _PRODUCTS_PER_THREAD)))
         del pack  # or it would hold the tensors of members that have left
         for event in trainer.run():
-            yield _run_done(event, runs, data) if isinstance(event, Trained) else event
+            yield _run_done(event, runs, data, held_out) if isinstance(event, Trained) else event
     except (torch.OutOfMemoryError, MemoryError) as error:
         raise JobFailed(
             f"The worker ran out of memory on {machine.device}. "
@@ -75,11 +77,17 @@ def train_on(
         ) from error
 
 
-def _run_done(trained: Trained, runs: Sequence[RunSpec], data: TrainingData) -> RunDone:
+def _run_done(
+    trained: Trained, runs: Sequence[RunSpec], data: TrainingData, held_out: Indices
+) -> RunDone:
     if trained.tensors is None:
         return RunDone(trained.member, trained.outcome, {})
     weights = [trained.tensors[name] for name in trained.weight_names]
     outcome = trained.outcome.model_copy(update={"weight_histogram": weight_histogram(weights)})
     if isinstance(runs[trained.member].network, Linear) and data.input_names:
         outcome.column_weights = column_weights(weights[0], data.input_names)
-    return RunDone(trained.member, outcome, {WEIGHTS_FILE: safetensors.torch.save(trained.tensors)})
+    files = {
+        WEIGHTS_FILE: safetensors.torch.save(trained.tensors),
+        HELD_OUT_FILE: HeldOut(held_out, trained.outputs.T.numpy(), data.validation.y).to_bytes(),
+    }
+    return RunDone(trained.member, outcome, files)

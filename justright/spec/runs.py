@@ -1,5 +1,6 @@
 """Everything that decides how one network is trained."""
 
+from collections.abc import Hashable
 from typing import Literal, Self, TypeVar
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
@@ -84,6 +85,27 @@ class EarlyStopping(Spec):
     )
 
 
+class RowChoice(Spec):
+    """Which of the non-test rows to train on."""
+
+    model_config = ConfigDict(title="Rows")
+
+    share: float = Field(default=1.0, gt=0, le=1, description="Of the training rows.")
+    folds: int = Field(
+        default=1,
+        ge=1,
+        le=100,
+        description="Above 1, pool the train and validation rows and cut them into folds.",
+    )
+    fold: int = Field(default=0, ge=0, description="The fold to validate on, counted from 0.")
+
+    @model_validator(mode="after")
+    def _fold_exists(self) -> Self:
+        if self.fold >= self.folds:
+            raise ValueError("fold must be less than folds")
+        return self
+
+
 class RunSpec(Spec):
     """One network and how to train it."""
 
@@ -97,6 +119,13 @@ class RunSpec(Spec):
     training: Training = Training()
     early_stopping: EarlyStopping = EarlyStopping()
     regularizers: tuple[RegularizerSpec, ...] = ()
+    rows: RowChoice = RowChoice()
+
+    @property
+    def pack_key(self) -> Hashable:
+        """Runs can share a pack when this is equal. Everything else may differ by member."""
+        training = self.training
+        return self.network, self.rows, training.batch_size, training.optimizer, training.precision
 
     @field_validator("regularizers")
     @classmethod

@@ -33,6 +33,9 @@ class Artifacts:
         self._files.makedirs(self._locate(path.rpartition("/")[0]), exist_ok=True)
         self._files.pipe_file(self._locate(path), content)
 
+    def read(self, path: str) -> bytes:
+        return bytes(self._files.cat_file(self._locate(path)))
+
     def size(self, path: str) -> int:
         return int(self._files.size(self._locate(path)))
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pydantic import BaseModel
 from sqlalchemy import Connection, Select, select
 
 from justright.curve import Markers, RunOutcome
@@ -29,9 +30,16 @@ def specs_of_task(tx: Connection, task_id: str) -> dict[str, RunSpec]:
     return {row.id: RunSpec.model_validate(row.spec) for row in tx.execute(query)}
 
 
-def outcomes_of_job(tx: Connection, job_id: str) -> list[RunOutcome]:
-    query = select(run.c.outcome).where(run.c.job_id == job_id).order_by(run.c.position)
-    return [RunOutcome.model_validate(outcome) for outcome in tx.scalars(query)]
+class StoredRun(BaseModel):
+    id: str
+    spec: RunSpec
+    outcome: RunOutcome | None
+    files: dict[str, str] | None  # name to path in the artifact store
+
+
+def stored_of_job(tx: Connection, job_id: str) -> list[StoredRun]:
+    query = select(run).where(run.c.job_id == job_id).order_by(run.c.position)
+    return [StoredRun.model_validate(dict(row)) for row in tx.execute(query).mappings()]
 
 
 def file_path(tx: Connection, run_id: str, name: str) -> str:

@@ -1,6 +1,5 @@
 """From a dataset's folder to a job's result, with no database."""
 
-from functools import partial
 
 import numpy as np
 import polars as pl
@@ -10,8 +9,9 @@ import safetensors.numpy
 from justright.data.building import build_dataset
 from justright.errors import JobFailed
 from justright.pipeline.finish import finish_job
+from justright.pipeline.finishing import WEIGHTS_FILE, FinishedRun, JobRuns
 from justright.pipeline.plan import plan_job
-from justright.pipeline.training import WEIGHTS_FILE, Machine, train_pack
+from justright.pipeline.training import Machine, train_pack
 from justright.spec.datasets import DatasetOptions
 from justright.spec.jobs import TrainJob
 
@@ -33,7 +33,8 @@ def run_job(tmp_path_factory):
         job = TrainJob(dataset_id=info.id, **fields)
         [pack] = plan_job(job, info, MACHINE.memory_bytes)
         *_, done = train_pack(pack, folder, MACHINE, lambda: False)
-        return partial(finish_job, job, info, [done.outcome]), done
+        runs = [FinishedRun("run", pack[0], done.outcome, done.files.get)]
+        return lambda: finish_job(job, JobRuns(info, folder, runs)).result, done
 
     return run
 

@@ -62,6 +62,7 @@ def an_outcome(stop_reason: str = "epoch_limit") -> RunOutcome:
         device="cpu",
         precision="fp32",
         parameters=6,
+        train_rows=10,
     )
 
 

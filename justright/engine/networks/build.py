@@ -14,7 +14,7 @@ from justright.spec.networks import LeNet5, Linear, Mlp, NetworkSpec, Pretrained
 
 
 def build_network(spec: NetworkSpec, data: TrainingData, device: torch.device) -> Network:
-    shape, outputs = data.train.x.shape[1:], data.classes or data.train.y.shape[1]
+    shape, outputs = data.train.x.shape[1:], data.outputs
     match spec:
         case Linear() | Mlp():
             return Dense(prod(shape), spec.hidden, outputs)
