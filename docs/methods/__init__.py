@@ -1,0 +1,1 @@
+"""The method cards. They install as a package, because the dashboard serves them."""
