@@ -2,16 +2,20 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, File, Form, UploadFile
+from fastapi import APIRouter, File, Form, Response, UploadFile
 
 from justright.app.dependencies import Database, Limit, Offset, Shared
+from justright.data.folder import THUMBNAILS_FILE
 from justright.data.info import Inspection
 from justright.data.samples import SAMPLES
+from justright.errors import NotFound
 from justright.spec.datasets import DatasetOptions
 from justright.store import datasets
 from justright.views import Dataset, Sample
 
 router = APIRouter(tags=["datasets"])
+
+_PNG = "image/png"
 
 
 class Upload(DatasetOptions):
@@ -47,6 +51,21 @@ def list_datasets(db: Database, limit: Limit = 50, offset: Offset = 0) -> list[D
 def get_dataset(dataset_id: str, db: Database) -> Dataset:
     with db.begin() as tx:
         return datasets.get(tx, dataset_id)
+
+
+@router.get(
+    "/datasets/{dataset_id}/thumbnails",
+    response_class=Response,
+    responses={200: {"content": {_PNG: {}}}},
+)
+def get_thumbnails(dataset_id: str, shared: Shared) -> Response:
+    """A sprite sheet of training images, laid out as the dataset's `thumbnails` says."""
+    with shared.engine.begin() as tx:
+        dataset, folder = datasets.get(tx, dataset_id), datasets.folder_of(tx, dataset_id)
+    if dataset.thumbnails is None:
+        raise NotFound(f"{dataset.name} is a table, and only images have thumbnails.")
+    sheet = b"".join(shared.artifacts.read_chunks(f"{folder}/{THUMBNAILS_FILE}"))
+    return Response(sheet, media_type=_PNG)
 
 
 @router.get("/samples")
