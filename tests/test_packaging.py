@@ -108,6 +108,7 @@ def test_an_installed_copy_trains_and_serves_its_pages(installed, embedded_env, 
         job_id = service.submit(service.sample(), training={"max_epochs": 2})
         assert service.wait_for_job(job_id)["state"] == "succeeded"
 
+        assert "ridge" in service.http.get(f"{service.url}/methods/l2").raise_for_status().text
         page = service.http.get(f"{service.url}/jobs/{job_id}").raise_for_status().text
         assets = re.findall(r'(?:src|href)="(/static/[^"]+)"', page)
         assert assets

@@ -51,6 +51,11 @@ class Field:
             return ", ".join(_scalar_text(item) for item in value)
         return json.dumps(value) if self.widget == "json" else _scalar_text(value)
 
+    def show(self, value: Any) -> str:
+        """A value as it is read: per_batch as two words, but a path as it is."""
+        text = self.write(value)
+        return text.replace("_", " ") if text.isidentifier() else text
+
 
 def fields_of(schema: Schema, values: dict[str, Any]) -> dict[str, Field]:
     """The schema's fields by key, holding these values, or else their defaults."""

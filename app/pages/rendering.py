@@ -7,6 +7,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from justright.app.pages.assets import FRONTEND, modules, static_url
+from justright.app.pages.cards import card_url
 
 
 def _figure(value: float | None) -> str:
@@ -22,7 +23,7 @@ templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-templates.globals.update(static_url=static_url, modules=modules)
+templates.globals.update(static_url=static_url, modules=modules, card_url=card_url)
 templates.filters.update(thousands="{:,}".format, figure=_figure)
 
 

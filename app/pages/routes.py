@@ -7,15 +7,20 @@ from typing import Annotated, Generic, TypeVar
 from fastapi import APIRouter, Query, Request, Response
 from sqlalchemy import Connection
 
-from justright.app.dependencies import Database
+from justright.analysis.equivalents import l2_equivalents
+from justright.app.dependencies import Database, Shared
+from justright.app.pages.cards import INDEX, card_titles, find_card
 from justright.app.pages.rendering import render
 from justright.app.pages.settings_text import headline, lesson_fields, train_fields
+from justright.app.pages.suitability import unsuited_choices
 from justright.charts.curves import curve_figures
 from justright.charts.lessons import lesson_figures
-from justright.charts.theme import THEMES
+from justright.charts.theme import for_each_theme
+from justright.charts.weights import histogram_figure
 from justright.data.samples import SAMPLES
 from justright.results import LessonResult
 from justright.spec.jobs import LessonJob, TrainJob
+from justright.spec.runs import RowChoice
 from justright.store import datasets, events, jobs
 from justright.views import Job
 
@@ -81,10 +86,21 @@ def lessons_page(request: Request, db: Database, like: str | None = None) -> Res
     return render(request, "lessons.html", {"lessons": choice.children, "shared": shared})
 
 
+@router.get("/methods")
+def methods_page(request: Request) -> Response:
+    return card_page(request, INDEX)
+
+
+@router.get("/methods/{name}")
+def card_page(request: Request, name: str) -> Response:
+    return render(request, "method.html", {"card": find_card(name), "titles": card_titles()})
+
+
 @router.get("/jobs/new")
 def new_job_page(
     request: Request,
     db: Database,
+    shared: Shared,
     dataset_id: Annotated[str | None, Query(alias="dataset")] = None,
     like: str | None = None,
 ) -> Response:
@@ -96,7 +112,13 @@ def new_job_page(
             offered = [chosen, *(dataset for dataset in offered if dataset.id != chosen.id)]
     if not offered:
         return render(request, "welcome.html", {"samples": SAMPLES.values()})
-    return render(request, "new_job.html", {"datasets": offered, "fields": train_fields(spec)})
+    backbones = shared.settings.backbones
+    context = {
+        "datasets": offered,
+        "fields": train_fields(spec, backbones),
+        "unsuited": unsuited_choices(offered, backbones),
+    }
+    return render(request, "new_job.html", context)
 
 
 @router.get("/jobs/{job_id}")
@@ -107,6 +129,11 @@ def job_page(request: Request, db: Database, job_id: str) -> Response:
             return _lesson_page(request, job, job.spec)
         dataset = datasets.get(tx, job.spec.dataset_id)
         last_event = events.heads(tx, [job.id])[job.id].last_event
+    outcome = job.runs[0].outcome
+    histogram = outcome.weight_histogram if outcome else None
+    # With a share or a fold of the rows, only the run's outcome says how many they were.
+    planned_rows = dataset.splits.train if job.spec.rows == RowChoice() else None
+    train_rows = outcome.train_rows if outcome else planned_rows
     context = {
         "job": job,
         "dataset": dataset,
@@ -114,7 +141,11 @@ def job_page(request: Request, db: Database, job_id: str) -> Response:
         "after": last_event if last_event > MOST_EVENTS_REPLAYED else 0,
         "headline": headline(job.spec),
         "fields": train_fields(job.spec),
-        "figures": {name: curve_figures(dataset, theme) for name, theme in THEMES.items()},
+        "figures": for_each_theme(curve_figures, dataset),
+        "train_rows": train_rows,
+        "equivalents": l2_equivalents(job.spec, train_rows) if train_rows else None,
+        "outcome": outcome,
+        "histogram_figures": for_each_theme(histogram_figure, histogram) if histogram else None,
     }
     return render(request, "job.html", context)
 
@@ -122,7 +153,7 @@ def job_page(request: Request, db: Database, job_id: str) -> Response:
 def _lesson_page(request: Request, job: Job, spec: LessonJob) -> Response:
     figures = None
     if isinstance(job.result, LessonResult):
-        figures = {name: lesson_figures(job.result, theme) for name, theme in THEMES.items()}
+        figures = for_each_theme(lesson_figures, job.result)
     context = {
         "job": job,
         "headline": headline(spec),

@@ -1,9 +1,12 @@
 """A job's settings in words: one line for the list of jobs, and in full for its own page."""
 
+from collections.abc import Sequence
+from copy import deepcopy
 from functools import cache
 
 from justright.app.pages.fields import Field, Schema, fields_of
 from justright.spec.jobs import JobSpec, LessonJob, TrainJob
+from justright.spec.networks import Pretrained
 
 
 @cache
@@ -11,9 +14,17 @@ def _schema(kind: type[TrainJob | LessonJob]) -> Schema:
     return kind.model_json_schema()
 
 
-def train_fields(spec: TrainJob | None) -> list[Field]:
+@cache
+def _schema_offering(backbones: tuple[str, ...]) -> Schema:
+    schema = deepcopy(_schema(TrainJob))
+    schema["$defs"][Pretrained.__name__]["properties"]["backbone"]["enum"] = backbones
+    return schema
+
+
+def train_fields(spec: TrainJob | None, backbones: Sequence[str] = ()) -> list[Field]:
     """The fields of a training job but its dataset: sections first, then the loose ones."""
-    fields = fields_of(_schema(TrainJob), spec.model_dump(mode="json") if spec else {})
+    values = spec.model_dump(mode="json") if spec else {}
+    fields = fields_of(_schema_offering(tuple(backbones)), values)
     del fields["dataset_id"]
     leading = [fields.pop("regularizers"), fields.pop("network")]
     return leading + sorted(fields.values(), key=lambda field: not field.children)
@@ -26,7 +37,7 @@ def lesson_fields(spec: LessonJob | None) -> list[Field]:
 
 
 def headline(spec: JobSpec) -> str:
-    """Such as 'MLP (128, 128) with Dropout (0.2)'."""
+    """Such as 'MLP (128, 128) with Dropout (rate 0.2)'."""
     if isinstance(spec, LessonJob):
         return next(lesson.title for lesson in lesson_fields(spec)[0].children if lesson.is_set)
     regularizers, network, *_ = train_fields(spec)
@@ -38,7 +49,18 @@ def _members_text(union: Field) -> str:
 
 
 def _member_text(member: Field) -> str:
-    main = next(iter(member.children), None)
-    if main is None or main.widget not in ("number", "list") or not main.is_set:
-        return member.title
-    return f"{member.title} ({main.write(main.value)})"
+    """Its first setting, and any other that is not at its default."""
+    settings = [
+        _setting_text(field)
+        for place, field in enumerate(member.children)
+        if field.is_set and (place == 0 or field.changed)
+    ]
+    return f"{member.title} ({', '.join(settings)})" if settings else member.title
+
+
+def _setting_text(field: Field) -> str:
+    name, value = field.title.lower(), field.show(field.value)
+    if field.widget == "boolean":
+        return name if field.value else f"no {name}"
+    speaks_for_itself = field.widget in ("list", "text") or field.key == "strength"
+    return value if speaks_for_itself else f"{name} {value}"

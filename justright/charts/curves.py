@@ -2,7 +2,8 @@
 
 Whoever draws one feeds it. A trace's `meta` names the column of the curve that it shows and, for
 a single point, the marker that gives its epoch. A shape or an annotation is named for the marker
-that it stands at, or for the two that it spans.
+that it stands at, or for the two that it spans. The layout's `meta.phase` is the line and the label
+to repeat wherever a new phase of training starts.
 """
 
 from typing import Any
@@ -21,6 +22,7 @@ def curve_figures(dataset: DatasetInfo, theme: Theme) -> dict[str, Figure]:
         "loss": loss_figure(dataset, theme),
         "error": error_figure(dataset, theme),
         "gap": gap_figure(theme),
+        **regularizer_figures(theme),
     }
 
 
@@ -56,9 +58,33 @@ def gap_figure(theme: Theme) -> Figure:
     return _by_epoch([trace], y_axis, theme)
 
 
+def regularizer_figures(theme: Theme) -> dict[str, Figure]:
+    """What the regularizers and the schedule did."""
+
+    def from_zero(title: str, *traces: Part, formats: Part = PLAIN) -> Figure:
+        return _by_epoch([*traces], axis(theme, title, rangemode="tozero", **formats), theme)
+
+    def alone(column: str, name: str, formats: Part = PLAIN) -> Figure:
+        trace = {**_line(column, name, theme.train), "showlegend": False}
+        return from_zero(name, trace, formats=formats)
+
+    return {
+        "norm": from_zero(
+            "Length",
+            _line("weight_norm", "‖Φ‖", theme.train),
+            _line("distance_from_init", "‖Φ − Φ₀‖", theme.gap, dash="dot"),
+        ),
+        "zeros": alone("zero_share", "Exact zeros", PERCENT),
+        "penalty": alone("penalty", "Penalty"),
+        "rate": alone("learning_rate", "Learning rate"),
+    }
+
+
 def _in_target_units(measure: str, dataset: DatasetInfo) -> str:
-    targets = ", ".join(dataset.targets)
-    return f"{measure} of {plain(targets if len(targets) <= 28 else targets[:27] + '…')}"
+    target, *others = dataset.targets
+    if others:
+        return f"{measure}, in standard deviations"
+    return f"{measure} of {plain(target if len(target) <= 28 else target[:27] + '…')}"
 
 
 def _line(column: str, name: str, colour: str, dash: str = "solid") -> Part:
@@ -112,18 +138,22 @@ def _by_epoch(traces: list[Part], y_axis: Part, theme: Theme) -> Figure:
     # Markers often share an epoch, so each label has a lane of its own: above the frame,
     # right of the last epoch, and under the curve for the lowest points.
     at_top = {"yref": "paper", "y": 1, "showarrow": False, "visible": False}
+    beside_line = {
+        "yanchor": "top",
+        "xanchor": "left",
+        "textangle": 90,
+        "bgcolor": theme.surface,
+        "xshift": 2,
+    }
     labels: list[Part] = [
         {"name": "best_epoch", "text": "kept", "yanchor": "bottom", "font": {"color": theme.text}},
-        {
-            "name": "stopped_epoch",
-            "text": "stopped",
-            "yanchor": "top",
-            "xanchor": "left",
-            "textangle": 90,
-            "bgcolor": theme.surface,
-            "xshift": 2,
-        },
+        {"name": "stopped_epoch", "text": "stopped", **beside_line},
     ]
+    dotted = {"color": theme.muted, "width": 1.5, "dash": "dot"}
+    phase = {
+        "line": {"name": "phase", "type": "line", "line": dotted, **full_height},
+        "label": {"name": "phase", **beside_line, **at_top},
+    }
     return {
         "data": traces,
         "layout": layout(
@@ -132,5 +162,6 @@ def _by_epoch(traces: list[Part], y_axis: Part, theme: Theme) -> Figure:
             yaxis=y_axis,
             shapes=[{**shape, **full_height} for shape in shapes],
             annotations=[{**label, **at_top} for label in labels],
+            meta={"phase": phase},
         ),
     }

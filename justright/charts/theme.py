@@ -1,10 +1,13 @@
 """How every chart looks, on a light and on a dark page."""
 
 import html
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 Figure = dict[str, Any]
+Subject = TypeVar("Subject")
+Drawn = TypeVar("Drawn")
 
 FONT = '-apple-system, BlinkMacSystemFont, "Segoe UI", Roboto, "Liberation Sans", sans-serif'
 
@@ -47,6 +50,11 @@ DARK = Theme(
     gap="#e39bc4",
 )
 THEMES = {"light": LIGHT, "dark": DARK}
+
+
+def for_each_theme(draw: Callable[[Subject, Theme], Drawn], subject: Subject) -> dict[str, Drawn]:
+    """A page gets both, since only the browser knows which one suits it."""
+    return {name: draw(subject, theme) for name, theme in THEMES.items()}
 
 
 def plain(text: str) -> str:

@@ -1,6 +1,5 @@
 """From signing in to a trained network, as a user does it."""
 
-import random
 import re
 
 from playwright.sync_api import expect
@@ -13,32 +12,8 @@ from tests.browser.reading import (
     line,
     wait_for_epoch_past,
 )
+from tests.browser.uploading import HOSTILE, pick_file, quoted, table, upload
 from tests.support.service import Server, Worker
-
-HOSTILE = '<img src=x onerror=alert(1)><b>"$'
-
-
-def table(header, label_of, rows=200):
-    numbers = random.Random(0)
-    pairs = [(numbers.gauss(0, 1), numbers.gauss(0, 1)) for _ in range(rows)]
-    return "\n".join([header, *(f"{a},{b},{label_of(a + b)}" for a, b in pairs)])
-
-
-def quoted(cell):
-    return '"' + cell.replace('"', '""') + '"'
-
-
-def pick_file(page, name, text):
-    page.goto("/datasets")
-    file = {"name": name, "mimeType": "text/csv", "buffer": text.encode()}
-    page.locator("input[type=file]").set_input_files(file)
-
-
-def upload(page, name, text, target):
-    pick_file(page, name, text)
-    page.get_by_label("Target").select_option(target)
-    page.get_by_role("button", name="Upload and continue").click()
-    page.wait_for_url("**/jobs/new?dataset=*")
 
 
 def test_an_upload_trains_with_the_picked_regularizers(page, site):
@@ -70,6 +45,7 @@ def test_an_upload_trains_with_the_picked_regularizers(page, site):
 def test_a_first_visit_trains_a_sample_in_one_click_once_a_worker_is_alive(sign_in, embedded_env):
     with Server(embedded_env) as server:
         page = sign_in(server)
+        expect(page.get_by_role("link", name="Run a lesson")).to_have_attribute("href", "/lessons")
         page.get_by_role("button", name="Train now").first.click()
         notice = page.get_by_text("No worker is alive").locator("..")
         expect(notice).to_be_visible()
@@ -105,24 +81,6 @@ def test_a_diverged_run_says_so(page):
 
     expect(page.locator(".notice:visible", has_text="diverged")).to_contain_text("learning rate")
     expect(page.get_by_role("link", name="Download weights")).to_be_hidden()
-
-
-def test_a_lesson_runs_with_changed_parameters_and_draws_its_panels(page, site):
-    page.goto("/lessons")
-    card = page.get_by_role("form", name="Goldilocks fit")
-    card.get_by_text("Parameters").click()
-    card.get_by_label("Rows").fill("30")
-    card.get_by_role("button", name="Run").click()
-
-    job = site.wait_for_job(job_id_of(page))
-    assert job["spec"]["lesson"]["rows"] == 30
-    expect(page.get_by_text(job["result"]["summary"])).to_be_visible()
-    expect(page.locator(".gtitle")).to_have_text([p["title"] for p in job["result"]["panels"]])
-
-    page.get_by_role("link", name="Change the parameters").click()
-    expect(card.get_by_label("Rows")).to_have_value("30")
-    page.goto("/")
-    expect(page.get_by_role("row").nth(1)).to_contain_text("Goldilocks fit")
 
 
 def test_an_unreadable_file_is_refused_in_place(sign_in, site):

@@ -82,7 +82,7 @@ def test_a_field_of_any_shape_reads_back_as_it_was_shown(page, spec):
 
 
 def test_every_regularizer_can_be_picked_at_its_defaults(page, site):
-    dataset_id = site.sample()
+    dataset_id = site.sample("digit_images")
     page.goto(f"/jobs/new?dataset={dataset_id}")
     picker = page.locator('[data-key="regularizers"]')
     picker.locator("> details > summary").click()

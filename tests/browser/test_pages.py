@@ -9,6 +9,8 @@ from justright.app.pages.assets import static_url
 from justright.app.pages.routes import PAGE_SIZE
 from justright.charts.curves import curve_figures
 from justright.charts.theme import DARK, THEMES
+from justright.charts.weights import histogram_figure
+from justright.curve import Histogram
 from justright.views import Dataset
 from tests.browser.reading import chart
 from tests.support.service import Server
@@ -20,7 +22,8 @@ def test_every_page_fits_a_phone_and_charts_follow_the_dark_scheme(sign_in, site
     page = sign_in(site, viewport={"width": 360, "height": 740}, color_scheme="dark")
     overflow = "document.documentElement.scrollWidth - innerWidth"
 
-    lists = ["/", "/datasets", "/lessons"]
+    lists = ["/", "/datasets", "/lessons", "/methods", "/methods/l2"]
+    lists.append(f"/datasets/{site.sample('digit_images')}")
     for path in [*lists, f"/datasets/{dataset_id}", "/jobs/new", f"/jobs/{job_id}"]:
         page.goto(path)
         assert page.evaluate(overflow) <= 0, path
@@ -72,3 +75,11 @@ def test_plotly_accepts_the_figures_in_python_too(site, sample, theme):
     assert {trace.type for figure in figures for trace in figure.data} == {"scatter"}
     calibrated = [trace for trace in figures[0].data if trace.name == "Calibrated"]
     assert bool(calibrated) == (dataset.task == "classification")
+
+
+def test_the_histogram_has_a_bar_in_the_middle_of_each_bin():
+    histogram = Histogram(edges=[-1, 0, 1], counts=[3, 4], zeros=9)
+
+    (bars,) = go.Figure(histogram_figure(histogram, DARK)).data
+
+    assert (bars.x, bars.y) == ((-0.5, 0.5), (3, 4))

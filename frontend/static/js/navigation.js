@@ -22,6 +22,17 @@ export async function fetchPage(url) {
   }
 }
 
+const RETRY_MS = 2000;
+
+/** A job's page as the server would give it now, however many tries that takes. */
+export async function fetchJobPage(id) {
+  for (;;) {
+    const page = await fetchPage(`/jobs/${id}`);
+    if (page) return page;
+    await new Promise((resume) => setTimeout(resume, RETRY_MS));
+  }
+}
+
 export async function openJob(id) {
   const url = `/jobs/${id}`;
   const page = await fetchPage(url);

@@ -1,7 +1,8 @@
 // plotly.js is several megabytes, so it is run only where a chart is on show or one click away.
 
 import { Problem } from "./api.js";
-import { element } from "./dom.js";
+import { element, showProblem } from "./dom.js";
+import { paced } from "./pacing.js";
 
 export const dark = matchMedia("(prefers-color-scheme: dark)");
 const touch = matchMedia("(pointer: coarse)");
@@ -33,12 +34,20 @@ export function drawFigure(plot, { data, layout }) {
   return window.Plotly.react(plot, data, fitted, CONFIG);
 }
 
+/** Keep a finished figure drawn, at any size and in either scheme. `choose` picks it by theme. */
+export async function showFigure(root, plot, choose) {
+  if (!(await loadPlotly().catch((problem) => showProblem(root, problem.message)))) return;
+  const draw = paced(() => plot.isConnected && drawFigure(plot, structuredClone(choose())));
+  dark.addEventListener("change", draw);
+  new ResizeObserver(draw).observe(plot); // It also reports the first size.
+}
+
 /** While the user reads: run plotly.js and draw once out of sight, as the first chart is slow. */
 export async function warmUpPlotly() {
   if (warmedUp) return;
   warmedUp = true;
   const Plotly = await loadPlotly().catch(() => null); // The job page tries again, and reports.
-  if (!Plotly || document.querySelector("[data-chart], [aria-busy]")) return; // Too late to help.
+  if (!Plotly || document.querySelector(".plot, [aria-busy]")) return; // Too late to help.
   const scrap = element("div", { className: "visually-hidden", inert: true });
   document.body.append(scrap);
   const layout = { width: 200, height: 200, shapes: [{}], annotations: [{}] };

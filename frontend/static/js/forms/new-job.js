@@ -9,6 +9,7 @@ import { controlOf, readSpec } from "./spec.js";
 export function newJob(form) {
   form.onchange = ({ target }) => {
     if (target.matches("select")) showChosen(target);
+    offerWhatSuits(form);
   };
   form.oninput = ({ target }) => {
     if (target.hasAttribute("aria-invalid")) clearInvalid(target.closest("[data-widget]"));
@@ -18,6 +19,7 @@ export function newJob(form) {
     act(form, form.querySelector("button"), () => submit(form));
   };
   form.querySelectorAll("select").forEach(showChosen);
+  offerWhatSuits(form);
   warmUpPlotly();
 }
 
@@ -27,6 +29,19 @@ function showChosen(select) {
     if (member.parentElement.closest("[data-widget]") === field) {
       member.hidden = member.dataset.member !== select.value;
     }
+  }
+}
+
+/** A choice that was already made stays, and the server says what is wrong with it. */
+function offerWhatSuits(form) {
+  const unsuited = form.querySelector("[data-unsuited]:checked")?.dataset.unsuited.split(" ");
+  if (!unsuited) return;
+  for (const option of form.querySelectorAll(".one-of > .field option")) {
+    option.disabled = unsuited.includes(option.value) && !option.selected;
+  }
+  for (const toggle of form.querySelectorAll(".toggle")) {
+    const checkbox = controlOf(toggle);
+    checkbox.disabled = unsuited.includes(toggle.dataset.key) && !checkbox.checked;
   }
 }
 

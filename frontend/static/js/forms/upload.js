@@ -1,15 +1,16 @@
-// Pick or drop a file, see how it is read, then choose its target.
+// Pick or drop a file, see how it is read, then choose a table's targets or the images' size.
 
 import { post } from "../api.js";
 import { act, clearInvalid, element, markInvalid, part, showProblem } from "../dom.js";
 import { counted } from "../format.js";
 
 export function upload(form) {
-  const { file: picker, target, task, split_column: splitColumn } = form.elements;
+  const { file: picker, target, split_column: splitColumn, image_size: imageSize } = form.elements;
   const zone = form.querySelector(".drop-zone");
   const reading = part(form, "reading");
   const invitation = reading.textContent;
   let file = null;
+  let needsTarget = true;
 
   async function inspect(chosen) {
     file = chosen;
@@ -29,7 +30,13 @@ export function upload(form) {
   }
 
   function offer({ rows, columns, warnings }) {
-    reading.textContent = `${counted(rows, "row")} and ${counted(columns.length, "column")}`;
+    const kind = columns.length ? "table" : "images";
+    const tableSize = `${counted(rows, "row")} and ${counted(columns.length, "column")}`;
+    reading.textContent = kind === "table" ? tableSize : counted(rows, "image");
+    needsTarget = kind === "table" && !/\.npz$/i.test(file.name);
+    target.options[0].text = needsTarget ? "Pick a column" : "The file's own labels";
+    for (const field of form.querySelectorAll("[data-for]")) field.hidden = field.dataset.for !== kind;
+    for (const extra of form.querySelectorAll('[name="target"]:not([id])')) extra.remove();
     const items = warnings.map((warning) => element("li", { textContent: warning }));
     part(form, "warnings").replaceChildren(...items);
     for (const select of [target, splitColumn]) {
@@ -37,12 +44,21 @@ export function upload(form) {
       for (const { name } of columns) select.add(new Option(name, name));
     }
     part(form, "options").hidden = false;
-    target.focus();
+    (kind === "table" ? target : imageSize).focus();
+  }
+
+  function addTarget() {
+    const extra = element("select", { name: "target", ariaLabel: "Another target" });
+    extra.append(...[...target.options].map(({ text, value }) => new Option(value ? text : "None", value)));
+    target.parentElement.querySelector(".hint").before(extra);
+    extra.focus();
   }
 
   async function store() {
     const body = withFile(file);
-    for (const { name, value } of [target, task, splitColumn]) if (value) body.set(name, value);
+    for (const { name, value } of form.querySelectorAll(".field:not([hidden]) [name]")) {
+      if (value) body.append(name, value);
+    }
     const dataset = await post("/datasets", body);
     location.assign(`/jobs/new?dataset=${dataset.id}`);
   }
@@ -51,6 +67,7 @@ export function upload(form) {
   picker.onclick = () => (picker.value = "");
   picker.onchange = () => picker.files.length && inspect(picker.files[0]);
   target.onchange = () => clearInvalid(form);
+  part(form, "add-target").onclick = addTarget;
 
   // The whole page takes a drop: a near miss would make the browser leave to show the file.
   document.body.ondragover = (event) => {
@@ -67,8 +84,8 @@ export function upload(form) {
   form.onsubmit = (event) => {
     event.preventDefault();
     clearInvalid(form);
-    if (target.value) {
-      act(form, form.querySelector("button"), store);
+    if (target.value || !needsTarget) {
+      act(form, form.querySelector(".primary"), store);
     } else {
       markInvalid(target.parentElement, target, "Pick the column to predict.");
       target.focus();

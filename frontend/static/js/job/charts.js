@@ -2,7 +2,7 @@
 
 import { element, part } from "../dom.js";
 import { dark, drawFigure, themed } from "../plotly.js";
-import { feed } from "./feed.js";
+import { columnsOf, feed } from "./feed.js";
 
 const FEWEST_EPOCHS = 5;
 
@@ -11,6 +11,7 @@ export class Charts {
   #heights = new Map();
   #dragging = false;
   #listening = new Set();
+  #inView = new Set();
 
   /** `onChange` asks for a redraw. */
   constructor(root, figures, onChange) {
@@ -27,6 +28,9 @@ export class Charts {
       onChange();
     };
     const resizing = new ResizeObserver(onChange);
+    const scrolling = new IntersectionObserver((entries) => this.#noteScroll(entries));
+    this.lazyPlots = this.plots.filter((plot) => plot.closest("[data-lazy]"));
+    for (const plot of this.lazyPlots) scrolling.observe(plot);
     for (const plot of this.plots) {
       resizing.observe(plot);
       plot.addEventListener("pointerdown", ({ button }) => (this.#dragging = button === 0));
@@ -45,8 +49,13 @@ export class Charts {
   }
 
   async draw(curve, markers) {
+    for (const plot of this.lazyPlots) {
+      const columns = columnsOf([this.#template(plot)]);
+      plot.closest("figure").hidden = columns.every((column) => curve.isAllZero(column));
+    }
+    const due = this.plots.filter((plot) => !this.lazyPlots.includes(plot) || this.#inView.has(plot));
     // All are fed first, so that they show the same moment although points arrive in between.
-    const fed = this.plots.map((plot) => [plot, this.#figureFor(plot, curve, markers)]);
+    const fed = due.map((plot) => [plot, this.#figureFor(plot, curve, markers)]);
     for (const [plot, figure] of fed) {
       if (this.#dragging) return; // A redraw would move the axes under the user's hand.
       await drawFigure(plot, figure);
@@ -57,6 +66,14 @@ export class Charts {
       }
       await new Promise((resume) => setTimeout(resume)); // Let clicks and painting in between.
     }
+  }
+
+  #noteScroll(entries) {
+    for (const { target, isIntersecting } of entries) {
+      if (isIntersecting) this.#inView.add(target);
+      else this.#inView.delete(target);
+    }
+    this.onChange();
   }
 
   #template(plot) {

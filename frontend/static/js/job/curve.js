@@ -3,6 +3,8 @@
 export class Curve {
   lastEpoch = 0;
   #columns;
+  #phases = [];
+  #nonZero = new Set();
   #known = new Uint8Array(0);
 
   constructor(columnNames) {
@@ -13,7 +15,11 @@ export class Curve {
   put(point) {
     this.#makeRoom(point.epoch);
     this.#known[point.epoch] = 1;
-    for (const name in this.#columns) this.#columns[name][point.epoch] = point[name] ?? NaN;
+    for (const name in this.#columns) {
+      this.#columns[name][point.epoch] = point[name] ?? NaN;
+      if (point[name]) this.#nonZero.add(name);
+    }
+    if (point.phase) this.#phases[point.epoch] = point.phase;
     this.lastEpoch = Math.max(this.lastEpoch, point.epoch);
   }
 
@@ -21,7 +27,7 @@ export class Curve {
   fill(columns) {
     columns.epoch.forEach((epoch, row) => {
       if (this.#known[epoch]) return;
-      const point = { epoch };
+      const point = { epoch, phase: columns.phase[row] };
       for (const name in this.#columns) point[name] = columns[name][row];
       this.put(point);
     });
@@ -31,6 +37,19 @@ export class Curve {
   endAt(epoch) {
     this.#known.fill(0, epoch + 1);
     this.lastEpoch = Math.min(this.lastEpoch, epoch);
+  }
+
+  isAllZero(name) {
+    return !this.#nonZero.has(name);
+  }
+
+  /** Each phase after the first, as its name and its first epoch. */
+  phaseStarts() {
+    const starts = [];
+    this.#phases.forEach((name, epoch) => {
+      if (epoch <= this.lastEpoch && name !== starts.at(-1)?.name) starts.push({ name, epoch });
+    });
+    return starts.slice(1);
   }
 
   value(name, epoch) {

@@ -36,6 +36,12 @@ export function feed(figure, curve, markers, range) {
   for (const label of layout.annotations) {
     if (inSight(markers[label.name])) Object.assign(label, { visible: true, x: markers[label.name] });
   }
+  for (const { name, epoch } of curve.phaseStarts()) {
+    const x = epoch - 0.5; // Between the old phase's last point and the new one's first.
+    if (!inSight(x)) continue;
+    layout.shapes.unshift({ ...layout.meta.phase.line, visible: true, x0: x, x1: x });
+    layout.annotations.push({ ...layout.meta.phase.label, visible: true, x, text: name });
+  }
   Object.assign(layout.xaxis, { range: [...range], autorange: false });
   if (range[1] - range[0] < 8) layout.xaxis.dtick = 1; // There are no half epochs.
   return { data, layout };

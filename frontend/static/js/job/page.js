@@ -7,6 +7,7 @@ import { loadPlotly } from "../plotly.js";
 import { Charts } from "./charts.js";
 import { Curve } from "./curve.js";
 import { columnsOf } from "./feed.js";
+import { showOutcome } from "./outcome.js";
 import { showStatus } from "./status.js";
 import { isFinished } from "./stream.js";
 import { watch } from "./watch.js";
@@ -19,6 +20,7 @@ export function job(root) {
   const runId = start.job.runs[0].id;
   const curve = new Curve(columnsOf(start.figures.light));
   const state = { job: start.job, task: start.task, curve, markers: {} };
+  let outcomeShown = false;
   let newest = { epoch: 0 };
   // A long curve is not replayed point by point: an outline stands in until the user zooms.
   let outlineOnly = start.after > 0;
@@ -55,6 +57,10 @@ export function job(root) {
     after: start.after,
     onJob(job) {
       state.job = job;
+      if (!outcomeShown && job.runs[0].outcome?.weight_histogram) {
+        outcomeShown = true;
+        showOutcome(root, job.id);
+      }
       refresh();
     },
     onPoint(point) {

@@ -32,9 +32,11 @@ function showProgress(root, { job, markers }) {
   const facts = [`Epoch ${whole(epoch)} of at most ${whole(limit)}`];
   if (phase) facts.push(`${phase} phase`);
   if (seconds) facts.push(duration(seconds));
-  const waiting = job.state === "queued" ? "Waiting for a worker" : "Training the first epoch";
+  const waiting = job.state === "queued" ? "Waiting for a worker" : "Working on the first epoch";
   const training = epoch > 0 && job.state === "running";
   part(root, "progress").hidden = isFinished(job);
+  part(root, "first-epoch").hidden = epoch > 0 || job.state !== "running";
+  part(root, "effects").hidden = !epoch;
   part(root, "progress-bar").value = epoch;
   setText(part(root, "progress-text"), training ? facts.join(" · ") : `${waiting}…`);
 
