@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, FiniteFloat
 
 from justright.curve import L2Equivalents, Point
+from justright.findings import StudyResult
 from justright.spec.base import default_tag
 
 Colour = Literal["blue", "orange", "green", "purple", "grey"]
@@ -58,5 +59,7 @@ class LessonResult(BaseModel):
 
 
 JobResult = Annotated[
-    TrainResult | LessonResult, Field(discriminator="kind"), default_tag("kind", "train")
+    TrainResult | StudyResult | LessonResult,
+    Field(discriminator="kind"),
+    default_tag("kind", "train"),
 ]

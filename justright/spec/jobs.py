@@ -7,6 +7,7 @@ from pydantic import Discriminator, Field
 from justright.spec.base import Spec, default_tag
 from justright.spec.lessons import Goldilocks, LessonSpec
 from justright.spec.runs import RunSpec
+from justright.spec.study import StudyJob
 
 
 class TrainJob(RunSpec):
@@ -25,4 +26,6 @@ class LessonJob(Spec):
 
 
 # Not Field(discriminator=...), which FastAPI would apply before the tag gets its default.
-JobSpec = Annotated[TrainJob | LessonJob, Discriminator("kind"), default_tag("kind", "train")]
+JobSpec = Annotated[
+    TrainJob | StudyJob | LessonJob, Discriminator("kind"), default_tag("kind", "train")
+]
