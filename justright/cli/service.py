@@ -1,6 +1,9 @@
 """The commands that run the service: up, server, worker, migrate and token."""
 
+import shlex
+import shutil
 import socket
+import sys
 from typing import Annotated
 
 import typer
@@ -112,4 +115,8 @@ def token(
 def _say_how_to_get_a_token(first_token: str | None) -> None:
     if first_token:
         say(f"Your first token, shown only once: export JUSTRIGHT_TOKEN={first_token}")
-    say("A new token for REST and the CLI: export JUSTRIGHT_TOKEN=$(justright token)")
+    # After `make run`, the command is in a virtual environment that is not on the PATH.
+    command = (
+        "justright" if shutil.which("justright") else f"{shlex.quote(sys.executable)} -m justright"
+    )
+    say(f"A new token for REST and the CLI: export JUSTRIGHT_TOKEN=$({command} token)")

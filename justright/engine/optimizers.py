@@ -17,9 +17,11 @@ from torch import Tensor
 from justright.engine.layout import Parameters
 from justright.engine.pack import Pack
 
-_BETA1, _BETA2, _EPSILON = 0.9, 0.999, 1e-8
+_BETA1, _EPSILON = 0.9, 1e-8
 
 _Index = slice | tuple[int, slice]
+# A rate and a momentum, and the weights and biases that they are for.
+Group = tuple[float, float, tuple[_Index, _Index]]
 
 
 @dataclass
@@ -51,6 +53,7 @@ class Optimizer(ABC):
             for name in self.moments
         ]
         self._buffers = [current, gradient, *self._moments]
+        self._beta2 = pack.members[0].spec.training.beta2
         self._momenta = [member.spec.training.momentum for member in pack.members]
 
     def update_(self, step: Step) -> None:
@@ -58,7 +61,7 @@ class Optimizer(ABC):
             tensors = [[each.weights[weights], each.biases[biases]] for each in self._buffers]
             self._update_group_(tensors, rate, momentum, step.index + 1)
 
-    def _groups(self, step: Step) -> Iterator[tuple[float, float, tuple[_Index, _Index]]]:
+    def _groups(self, step: Step) -> Iterator[Group]:
         """A fused kernel takes one rate and unbroken memory: as few such stretches as will do."""
         settings = zip(step.rates, self._momenta, strict=True)
         if paces := self.pack.network.paces:
@@ -97,7 +100,7 @@ class Adam(Optimizer):
             [torch.full((), float(count), device=self.pack.feed.device)] * 2,
             lr=rate,
             beta1=_BETA1,
-            beta2=_BETA2,
+            beta2=self._beta2,
             weight_decay=0.0,
             eps=_EPSILON,
             amsgrad=False,
@@ -105,7 +108,7 @@ class Adam(Optimizer):
         )
 
     def displacement(self, step: Step, gradient: Tensor) -> Tensor:
-        correction = sqrt(1 - _BETA2 ** (step.index + 1))
+        correction = sqrt(1 - self._beta2 ** (step.index + 1))
         # ε goes under the root here: rsqrt is one fast pass, and the fixed point moves only
         # where the gradient is as small as ε.
         scale = self._moments[1].weights.add((_EPSILON * correction) ** 2).rsqrt_()
@@ -134,6 +137,3 @@ class Sgd(Optimizer):
 
     def displacement(self, step: Step, gradient: Tensor) -> Tensor:
         return step.rate * gradient / (1 - self.pack.column(self._momenta))
-
-
-OPTIMIZERS: dict[str, type[Optimizer]] = {"adam": Adam, "sgd": Sgd}

@@ -8,9 +8,12 @@ from torch.linalg import vector_norm
 
 from justright.engine.feed import Batch
 from justright.engine.layout import Parameters
-from justright.engine.optimizers import OPTIMIZERS, Step
+from justright.engine.muon import Muon
+from justright.engine.optimizers import Adam, Optimizer, Sgd, Step
 from justright.engine.pack import Pack
 from justright.engine.regularizers.registry import build_regularizers
+
+_OPTIMIZERS: dict[str, type[Optimizer]] = {"adam": Adam, "sgd": Sgd, "muon": Muon}
 
 
 class Stepper:
@@ -18,7 +21,7 @@ class Stepper:
         self.pack = pack
         self._parameters = pack.parameters("current")
         self._gradient = Parameters(*map(torch.zeros_like, self._parameters))
-        self._optimizer = OPTIMIZERS[pack.members[0].spec.training.optimizer](pack, self._gradient)
+        self._optimizer = _OPTIMIZERS[pack.members[0].spec.training.optimizer](pack, self._gradient)
         self._regularizers = build_regularizers(pack)
         clips = [member.spec.training.clip_norm or inf for member in pack.members]
         self._clip = pack.column(clips) if min(clips) < inf else None

@@ -16,7 +16,9 @@ def finish_train(spec: TrainJob, trained: JobRuns) -> Finished:
     if outcome.best is None:
         raise JobFailed(
             f"Training diverged in epoch {outcome.stopped_epoch}, so there are no weights to keep. "
-            f"Lower the learning rate from {spec.training.learning_rate:g}."
+            f"Lower the learning rate from {spec.training.learning_rate:g}"
+            + "".join(f", or weaken {regularizer.type}" for regularizer in spec.regularizers)
+            + "."
         )
     summary = (
         f"{_why_it_stopped(spec, outcome, outcome.best)} {_what_was_kept(outcome.best, dataset)}"
@@ -44,5 +46,6 @@ def _what_was_kept(best: Point, dataset: DatasetInfo) -> str:
         unit = ", in standard deviations" if len(dataset.targets) > 1 else ""
         scores = f"RMSE {best.val_loss:,.6g} and MAE {best.val_error:,.6g}{unit}"
     else:
-        scores = f"loss {best.val_loss:.4g} and error {best.val_error:.1%}"
+        calibrated = f"({best.calibrated_loss:.4g} once calibrated)"
+        scores = f"loss {best.val_loss:.4g} {calibrated} and error {best.val_error:.1%}"
     return f"Kept epoch {best.epoch}, with validation {scores}."

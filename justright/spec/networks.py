@@ -8,7 +8,7 @@ from justright.spec.base import Spec, default_tag
 
 
 class Mlp(Spec):
-    """Fully connected layers with ReLU between them."""
+    """Fully connected layers."""
 
     model_config = ConfigDict(title="MLP")
 
@@ -20,6 +20,12 @@ class Mlp(Spec):
         title="Hidden layers",
         description="The width of each hidden layer.",
     )
+    activation: Literal["relu", "silu"] = "relu"
+    input_scale: bool = Field(
+        default=False,
+        title="Input scale",
+        description="Learn a factor for each input, which lets the network tune out useless ones.",
+    )
 
 
 class Linear(Spec):
@@ -27,6 +33,8 @@ class Linear(Spec):
 
     type: Literal["linear"] = "linear"
     hidden: ClassVar[tuple[int, ...]] = ()
+    activation: ClassVar[Literal["relu"]] = "relu"
+    input_scale: ClassVar[bool] = False
 
 
 class LeNet5(Spec):

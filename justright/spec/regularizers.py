@@ -52,11 +52,11 @@ class Dropout(RegularizerBase):
     rate: float = Field(
         default=0.2,
         ge=0,
-        lt=1,
+        le=0.999,
         description="The chance to drop a hidden unit (an input, in a linear model).",
     )
     input_rate: float = Field(
-        default=0.0, ge=0, lt=1, title="Input rate", description="The chance to drop an input."
+        default=0.0, ge=0, le=0.999, title="Input rate", description="The chance to drop an input."
     )
     masks: Literal["per_example", "per_batch"] = Field(
         default="per_example", description="Whether the rows of a batch share one mask."
@@ -141,7 +141,7 @@ class MaxNorm(RegularizerBase):
 
     type: Literal["max_norm"] = "max_norm"
     limit: float = Field(
-        default=0.5, gt=0, le=1e30, description="The largest length. A new unit's is about 0.58."
+        default=0.5, ge=1e-6, le=1e30, description="The largest length. A new unit's is about 0.58."
     )
 
 

@@ -3,11 +3,18 @@
 from collections.abc import Hashable
 from typing import Literal, Self, TypeVar
 
-from pydantic import ConfigDict, Field, field_validator, model_validator
+from pydantic import ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from justright.spec.base import Spec
-from justright.spec.networks import Mlp, NetworkSpec
-from justright.spec.regularizers import L2, DenseSparseDense, RegularizerBase, RegularizerSpec
+from justright.spec.networks import Linear, Mlp, NetworkSpec
+from justright.spec.regularizers import (
+    L1,
+    L2,
+    DenseSparseDense,
+    RegularizerBase,
+    RegularizerSpec,
+    WeightDecay,
+)
 
 R = TypeVar("R", bound=RegularizerBase)
 
@@ -25,11 +32,22 @@ class Training(Spec):
     batch_size: int = Field(
         default=128, ge=1, le=10_000_000, title="Batch size", description="Rows in each step."
     )
+    # A factory keeps it out of the schema, so that a form leaves the choice to RunSpec.
     learning_rate: float = Field(
-        default=0.001, gt=0, le=1e12, title="Learning rate", description="The size of a step, η."
+        default_factory=lambda: 0.001,
+        gt=0,
+        le=1e12,
+        title="Learning rate",
+        description="The size of a step, η. Left out: 0.001 for Adam, 0.01 for Muon or for Adam "
+        "on a linear model, and 0.05·(1 − momentum) for SGD.",
     )
-    optimizer: Literal["adam", "sgd"] = "adam"
+    optimizer: Literal["adam", "sgd", "muon"] = Field(
+        default="adam", description="muon is for an MLP's hidden layers; the rest get Adam."
+    )
     momentum: float = Field(default=0.0, ge=0, lt=1, description="SGD only.")
+    beta2: float = Field(
+        default=0.999, gt=0, lt=1, title="β₂", description="Adam's memory of the gradient's size."
+    )
     schedule: Literal["constant", "linear", "cosine"] = Field(
         default="constant", description="How the learning rate falls to 0 at the epoch limit."
     )
@@ -116,7 +134,7 @@ class RunSpec(Spec):
         description="Decides the initial weights, the batch order and every random bit.",
     )
     network: NetworkSpec = Mlp()
-    training: Training = Training()
+    training: Training = Field(default_factory=Training, validate_default=True, title="Training")
     early_stopping: EarlyStopping = EarlyStopping()
     regularizers: tuple[RegularizerSpec, ...] = ()
     rows: RowChoice = RowChoice()
@@ -125,7 +143,29 @@ class RunSpec(Spec):
     def pack_key(self) -> Hashable:
         """Runs can share a pack when this is equal. Everything else may differ by member."""
         training = self.training
-        return self.network, self.rows, training.batch_size, training.optimizer, training.precision
+        return (
+            self.network,
+            self.rows,
+            training.batch_size,
+            training.optimizer,
+            training.beta2,
+            training.precision,
+        )
+
+    @field_validator("training")
+    @classmethod
+    def _choose_rate(cls, training: Training, info: ValidationInfo) -> Training:
+        """At Adam's usual rate, the others would still be far from fitted at the epoch limit."""
+        if "learning_rate" in training.model_fields_set:
+            return training
+        if training.optimizer == "sgd":
+            rows = training.batch_size if training.batch_scaling else 1
+            rate = float(f"{0.05 * (1 - training.momentum) / rows:.3g}")
+        elif training.optimizer == "muon" or isinstance(info.data.get("network"), Linear):
+            rate = 0.01
+        else:
+            return training
+        return training.model_copy(update={"learning_rate": rate})
 
     @field_validator("regularizers")
     @classmethod
@@ -145,6 +185,21 @@ class RunSpec(Spec):
             raise ValueError(
                 "periodic l2 (every > 1) equals the penalty only under SGD. "
                 "Use optimizer 'sgd', set every to 1, or use weight_decay"
+            )
+        if self.training.optimizer == "muon" and not isinstance(self.network, Mlp):
+            raise ValueError("muon updates an MLP's hidden layers. Use 'adam' for this network")
+        if self.regularizer(WeightDecay).strength * self.training.learning_rate >= 1:
+            raise ValueError(
+                "weight_decay's strength times the learning rate must be below 1, "
+                "or each step would erase the weights"
+            )
+        if (
+            self.training.optimizer == "muon"
+            and (l1 := self.regularizer(L1)).strength
+            and l1.method == "proximal"
+        ):
+            raise ValueError(
+                "proximal l1 needs a step size for each weight, which muon lacks. Use method 'sign'"
             )
         if self.regularizer(DenseSparseDense).sparsity and self.training.max_epochs < 3:
             raise ValueError("dense_sparse_dense has three phases, so max_epochs must be 3 or more")

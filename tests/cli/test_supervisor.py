@@ -35,7 +35,7 @@ def test_up_listens_on_loopback_only(embedded_service):
 
 def test_the_first_token_is_printed_once_and_works(embedded_env):
     def start(up: Command) -> str:
-        up.wait_until(lambda: "$(justright token)" in up.output, "the greeting")
+        up.wait_until(lambda: "justright token)" in up.output, "the greeting")
         return up.output
 
     with Command("up", "--port", 0, env=embedded_env) as up:

@@ -98,15 +98,19 @@ def initial_tensors(run, data):
 class PlainMlp(nn.Module):
     """The same network in ordinary torch."""
 
-    def __init__(self, tensors):
+    def __init__(self, tensors, activation="relu"):
         super().__init__()
+        self.activation = getattr(nn.functional, activation)
+        scale = tensors.get("input_scale")
+        self.input_scale = 1 if scale is None else nn.Parameter(torch.empty_like(scale))
         shapes = [t.shape for name, t in tensors.items() if name.endswith("weight")]
         self.layers = nn.ModuleList(nn.Linear(inputs, outputs) for outputs, inputs in shapes)
         self.load_state_dict(tensors)
 
     def forward(self, x):
+        x = x * self.input_scale
         for layer in self.layers[:-1]:
-            x = layer(x).relu()
+            x = self.activation(layer(x))
         return self.layers[-1](x)
 
     @property
@@ -126,7 +130,7 @@ def plain_loss(outputs, y, **options):
 
 def train_plainly(run, data, make_optimizer, loss=None, before_step=None, after_step=None):
     """An ordinary torch loop from the same start, over the same batches."""
-    model = PlainMlp(initial_tensors(run, data))
+    model = PlainMlp(initial_tensors(run, data), run.network.activation)
     optimizer = make_optimizer(model)
     x, y = torch.from_numpy(data.train.x), torch.from_numpy(data.train.y)
     loss = loss or (lambda model, x, y: plain_loss(model(x), y))

@@ -46,7 +46,9 @@ def test_it_is_neutral_at_zero_strength_and_acts_by_default(kind, device, option
 @every_optimizer
 def test_members_stay_independent(kind, device, options):
     runs = [
-        spec(kind(), max_epochs=3, **options | {"learning_rate": 1e9}),
+        spec(kind(), max_epochs=3, **options).model_copy(
+            update={"training": spec(**options | {"learning_rate": 1e9}).training}
+        ),
         spec(kind(), max_epochs=3, seed=1, **options),
         spec(max_epochs=6, **options),
         spec(kind(), max_epochs=6, **options),

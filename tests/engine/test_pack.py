@@ -157,3 +157,35 @@ def test_warm_up_raises_the_rate_evenly():
 def test_runs_of_different_shapes_cannot_share_a_pack():
     with pytest.raises(ValueError, match="must share"):
         Trainer([spec(hidden=(4,)), spec(hidden=(5,))], classes())
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_silu_a_learnt_input_scale_and_beta2_equal_plain_torch(device):
+    network = {"hidden": (16, 8), "activation": "silu", "input_scale": True}
+    data, run = classes(), spec(network=network, beta2=0.9)
+    reference = train_plainly(
+        run, data, lambda model: torch.optim.Adam(model.parameters(), 0.01, (0.9, 0.9))
+    )
+    result = fit(run, data, device=device)
+    assert_same_weights(result, reference)
+    assert result.tensors["input_scale"].std() > 0.01
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_muon_is_close_to_torchs_which_rounds_to_bf16(device):
+    data, muons = classes(), []
+    run, other = (spec(hidden=(16, 8), optimizer="muon", max_epochs=1, seed=s) for s in (0, 1))
+
+    def make(model):
+        options = {"lr": 0.01, "weight_decay": 0, "adjust_lr_fn": "match_rms_adamw"}
+        muons.append(torch.optim.Muon(model.weights[:-1], **options))
+        return torch.optim.Adam([model.weights[-1], *model.biases], lr=0.01)
+
+    def step_muon(model):
+        muons[0].step()
+        muons[0].zero_grad()
+
+    reference = train_plainly(run, data, make, before_step=step_muon).state_dict()
+    start, (_, result) = initial_tensors(run, data), train([other, run], data, device=device)
+    for name, tensor in result.tensors.items():
+        assert (tensor - reference[name]).norm() < 0.1 * (tensor - start[name]).norm()

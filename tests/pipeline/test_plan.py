@@ -51,6 +51,9 @@ def test_a_job_that_does_not_suit_its_dataset_or_the_server_is_refused(info, fie
         ({"training": {"batch_scaling": True, "optimizer": "sgd", "momentum": 0.9}}, "plain SGD"),
         ({"training": {"momentum": 0.9}}, "momentum is for SGD"),
         ({"training": {"warmup_epochs": 100}}, "less than max_epochs"),
+        ({"training": {"optimizer": "muon"}, "network": {"type": "linear"}}, "an MLP's hidden"),
+        ({"training": {"optimizer": "muon"}, "regularizers": [{"type": "l1"}]}, "muon lacks"),
+        ({"regularizers": [{"type": "weight_decay", "strength": 1000}]}, "erase the weights"),
         ({"regularizers": [{"type": "l2", "every": 4}]}, "only under SGD"),
         ({"regularizers": [{"type": "l1"}, {"type": "l1"}]}, "listed twice"),
         (

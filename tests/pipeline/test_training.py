@@ -1,6 +1,5 @@
 """From a dataset's folder to a job's result, with no database."""
 
-
 import numpy as np
 import polars as pl
 import pytest
@@ -42,7 +41,6 @@ def run_job(tmp_path_factory):
 def test_l1_on_a_linear_model_names_the_columns_that_survived(run_job):
     _, done = run_job(
         network={"type": "linear"},
-        training={"learning_rate": 0.03},
         regularizers=[{"type": "l1", "strength": 0.05}],
     )
     columns = done.outcome.column_weights
@@ -74,3 +72,12 @@ def test_a_job_whose_run_diverged_at_once_fails_with_the_way_out(run_job):
     assert (done.outcome.stop_reason, done.files) == ("diverged", {})
     with pytest.raises(JobFailed, match="Lower the learning rate"):
         finish()
+
+
+@pytest.mark.parametrize("network", ["linear", "mlp"])
+@pytest.mark.parametrize(
+    "training", [{}, {"optimizer": "sgd"}, {"optimizer": "sgd", "momentum": 0.9}]
+)
+def test_the_default_rate_fits_with_every_optimizer(run_job, network, training):
+    finish, _ = run_job(network={"type": network}, training=training)
+    assert finish().best.val_loss < 8  # the noise is 5, and the target's deviation 67

@@ -17,7 +17,7 @@ def build_network(spec: NetworkSpec, data: TrainingData, device: torch.device) -
     shape, outputs = data.train.x.shape[1:], data.outputs
     match spec:
         case Linear() | Mlp():
-            return Dense(prod(shape), spec.hidden, outputs)
+            return Dense(prod(shape), spec, outputs)
         case LeNet5():
             network = ModuleNetwork(
                 convolutional.LeNet5(shape[0], outputs), 2_300_000, 20 * 24 * 24

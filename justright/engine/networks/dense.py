@@ -4,7 +4,6 @@ Activations are (k, units, rows). With rows last, a narrow output layer and the 
 still fill the processor's vector registers.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -13,6 +12,7 @@ from torch import Tensor
 
 from justright.engine.layout import Layout, Parameters
 from justright.engine.networks.base import Backward, Masks, Network, initial_layer
+from justright.spec.networks import Linear, Mlp
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,9 @@ class _Pass:
     """What one layer's forward pass leaves for its backward pass."""
 
     weight: Tensor  # (k, out, in)
-    inputs: Tensor  # (k, in, rows), after ReLU and dropout
-    mask: Tensor | None  # dropout's multipliers of those inputs
+    inputs: Tensor  # (k, in, rows), after the activation and dropout
+    before_silu: Tensor | None  # ReLU's slope can be read off its outputs, and SiLU's cannot
+    mask: Tensor | None  # dropout's multipliers of the inputs
 
     def fill_gradients_(self, error: Tensor, weight: Tensor, bias: Tensor) -> None:
         weight.copy_(torch.bmm(error, self.inputs.mT))
@@ -31,27 +32,32 @@ class _Pass:
         below = torch.bmm(self.weight.mT, error)
         if self.mask is not None:
             below.mul_(self.mask)
-        torch.ops.aten.threshold_backward.grad_input(below, self.inputs, 0, grad_input=below)
+        if self.before_silu is None:
+            torch.ops.aten.threshold_backward.grad_input(below, self.inputs, 0, grad_input=below)
+        else:
+            torch.ops.aten.silu_backward.grad_input(below, self.before_silu, grad_input=below)
         return below
 
 
 class Dense(Network):
-    def __init__(self, inputs: int, hidden: Sequence[int], outputs: int) -> None:
-        widths = (inputs, *hidden, outputs)
+    def __init__(self, inputs: int, spec: Linear | Mlp, outputs: int) -> None:
+        self._spec, self._inputs = spec, inputs
+        widths = (inputs, *spec.hidden, outputs)
         self._shapes = {f"layers.{i}": (out, in_) for i, (in_, out) in enumerate(pairwise(widths))}
+        scale = {"input_scale": (inputs,)} if spec.input_scale else {}
         self.layout = Layout(
             weights={f"{name}.weight": shape for name, shape in self._shapes.items()},
-            biases={f"{name}.bias": shape[:1] for name, shape in self._shapes.items()},
+            biases={f"{name}.bias": shape[:1] for name, shape in self._shapes.items()} | scale,
             statistics={},
         )
-        self._units = widths[1:]
         self._sizes = [in_ * out for in_, out in pairwise(widths)]
-        self.is_linear = not hidden
+        self._bias_sizes = [size for (size,) in self.layout.biases.values()]
+        self.is_linear = not spec.hidden
         self.products_per_row = sum(self._sizes)
-        self.widest = max(self._units)
+        self.widest = max(widths[1:])
 
     def initial(self, seed: int) -> Parameters:
-        named: dict[str, Tensor] = {}
+        named = {"input_scale": torch.ones(self._inputs)}
         for name, shape in self._shapes.items():
             named |= initial_layer(seed, name, shape)
         drawn = self.layout.flatten(named)
@@ -61,19 +67,29 @@ class Dense(Network):
     def _layers(self, parameters: Parameters) -> list[tuple[Tensor, Tensor]]:
         """Views of each layer's weight (k, out, in) and bias (k, out, 1)."""
         weights = parameters.weights.split_with_sizes(self._sizes, 1)
-        biases = parameters.biases.unsqueeze(2).split_with_sizes(self._units, 1)
-        return [(w.view(*b.shape[:2], -1), b) for w, b in zip(weights, biases, strict=True)]
+        biases = parameters.biases.unsqueeze(2).split_with_sizes(self._bias_sizes, 1)
+        return [(w.view(*b.shape[:2], -1), b) for w, b in zip(weights, biases, strict=False)]
+
+    def _scale(self, parameters: Parameters) -> Tensor:
+        """A view (k, 1, inputs)."""
+        return parameters.biases[:, None, -self._inputs :]
 
     def _run(self, parameters: Parameters, x: Tensor, masks: Masks) -> tuple[Tensor, list[_Pass]]:
-        passes, mask = [], None
+        passes, before_silu, mask = [], None, None
         for layer, (weight, bias) in enumerate(self._layers(parameters)):
             if layer:
-                x.relu_()
+                if self._spec.activation == "silu":
+                    before_silu, x = x, torch.nn.functional.silu(x)
+                else:
+                    x.relu_()
                 mask = masks(layer, x.shape[1])
                 if mask is not None:
                     x.mul_(mask)
+            elif self._spec.input_scale:
+                # On the weights, which spares the backward pass a product for the inputs' error.
+                weight = weight * self._scale(parameters)
             weight = weight.to(x.dtype)
-            passes.append(_Pass(weight, x, mask))
+            passes.append(_Pass(weight, x, before_silu, mask))
             x = torch.baddbmm(bias.to(x.dtype), weight, x)
         return x.float(), passes
 
@@ -83,11 +99,15 @@ class Dense(Network):
         outputs, passes = self._run(parameters, x.flatten(2).mT, masks)
 
         def backward(error: Tensor, gradient: Parameters) -> None:
-            error = error.to(x.dtype)
-            for layer, slots in reversed(list(enumerate(self._layers(gradient)))):
-                passes[layer].fill_gradients_(error, *slots)
+            error, slots = error.to(x.dtype), self._layers(gradient)
+            for layer in reversed(range(len(passes))):
+                passes[layer].fill_gradients_(error, *slots[layer])
                 if layer:
                     error = passes[layer].error_below(error)
+            if self._spec.input_scale:
+                of_scaled, unscaled = slots[0][0], self._layers(parameters)[0][0]
+                self._scale(gradient).copy_((of_scaled * unscaled).sum(1, keepdim=True))
+                of_scaled.mul_(self._scale(parameters))
 
         return outputs, backward
 
