@@ -49,19 +49,22 @@ def main():
     parser.add_argument("--test", action="store_true", help="also score the test rows")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--device", default="cpu")
+    parser.add_argument("--threads", type=int, default=CORES)
     options = parser.parse_args()
-    machine = warm_up(options.device, CORES)
+    machine = warm_up(options.device, options.threads)
     data, test = load_idx(options.folder)
 
     def measure(name):
         run, began = RunSpec(seed=options.seed, **RECIPES[name]), time.perf_counter()
+        cpu_began = time.process_time()
         [end] = finished([run], data, machine)
         seconds, best = time.perf_counter() - began, end.outcome.best
+        cpu = f"{time.process_time() - cpu_began:.0f} s"
         error = f"{error_on(test, run, end, data, machine):.2%}" if options.test else "sealed"
-        return [name, best.epoch, f"{best.val_error:.2%}", error, f"{seconds:.0f} s"]
+        return [name, best.epoch, f"{best.val_error:.2%}", error, f"{seconds:.0f} s", cpu]
 
     print(describe_hardware())
-    header = ["Recipe", "Epoch kept", "Validation error", "Test error", "Time"]
+    header = ["Recipe", "Epoch kept", "Validation error", "Test error", "Time", "CPU time"]
     print_table(header, map(measure, options.recipes))
 
 
