@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from justright.data import folder as files
-from justright.data.columns import TypedColumn
+from justright.data.columns import TypedColumn, with_rules_of_rows
 from justright.data.fitting import fit_preprocessing, fitting_warnings
 from justright.data.images.building import build_images
 from justright.data.info import Column, DatasetInfo
@@ -17,8 +17,16 @@ from justright.data.leaks import leak_warnings
 from justright.data.limits import check_limit
 from justright.data.partition import ID_LENGTH, Partition, check_enough, partition_rows
 from justright.data.reading import Table, open_upload
-from justright.data.screening import is_constant
-from justright.data.splitting import TEST, TRAIN, VALIDATION, Mask, copy_groups, given_split
+from justright.data.screening import GUESSES, is_constant, may_be_a_measure
+from justright.data.splitting import (
+    TEST,
+    TRAIN,
+    VALIDATION,
+    Integers,
+    Mask,
+    copy_groups,
+    given_split,
+)
 from justright.data.targets import Target, doubt_about_floats, read_targets
 from justright.data.wording import listed, quoted
 from justright.errors import InvalidInput
@@ -32,6 +40,10 @@ def build_dataset(path: Path, name: str, options: DatasetOptions, folder: Path) 
     with open_upload(path, name) as upload:
         if isinstance(upload, Table):
             return _build_table(upload, options, folder)
+        if any(options.keep_columns):
+            raise InvalidInput(
+                f"{upload.name} holds images, and keep_columns is for tables. Leave it out."
+            )
         return build_images(upload, options, folder)
 
 
@@ -39,8 +51,12 @@ def _build_table(table: Table, options: DatasetOptions, folder: Path) -> Dataset
     if options.image_size:
         raise InvalidInput(f"{table.name} is a table, and image_size is for images. Leave it out.")
     names, split_name = _named_columns(table, options)
-    partition = _partition(table, names, split_name, options)
+    table = _with_kept_columns(table, options, (*names, split_name))
+    check_enough(table.name, table.rows, "row")
+    groups = copy_groups([column.values for column in _features(table, names, split_name).values()])
+    partition = _partition(table, names, split_name, groups, options)
     targets, split, visible = partition.targets, partition.split, partition.visible
+    table = _with_sealed_rules(table, _features(table, names, split_name), visible)
     table = _without_constants(table, visible)
     features = _features(table, names, split_name)
 
@@ -59,7 +75,7 @@ def _build_table(table: Table, options: DatasetOptions, folder: Path) -> Dataset
         columns=columns,
         input_shape=[inputs],
         warnings=[
-            *(leak for target in targets for leak in leak_warnings(values, target, rows)),
+            *(leak for target in targets for leak in leak_warnings(values, target, rows, groups)),
             *partition.warnings,
             *table.warnings(but_about=(*names, split_name)),
             *fitting_warnings(preprocessing),
@@ -97,6 +113,26 @@ def _named_columns(table: Table, options: DatasetOptions) -> tuple[list[str], st
     return targets, split
 
 
+def _with_kept_columns(
+    table: Table, options: DatasetOptions, no_features: tuple[str | None, ...]
+) -> Table:
+    """Use the columns that the user vouches for, and one that counts up if there is no other."""
+    kept = [table.find_column(name) for name in options.keep_columns if name]
+    if taken := [name for name in kept if name in no_features]:
+        raise InvalidInput(
+            f"Column {quoted(taken[0])} is the target or the split column, so it cannot be a "
+            "feature. Leave it out of keep_columns."
+        )
+    ignored = {
+        name: reason
+        for name, reason in table.ignored.items()
+        if not (name in kept and reason in GUESSES)
+    }
+    if all(name in ignored or name in no_features for name in table.columns):
+        ignored = {name: why for name, why in ignored.items() if not may_be_a_measure(name, why)}
+    return replace(table, ignored=ignored)
+
+
 def _features(table: Table, targets: list[str], split: str | None) -> dict[str, TypedColumn]:
     unusable = {*targets, split, *table.ignored}
     features = {name: column for name, column in table.columns.items() if name not in unusable}
@@ -110,11 +146,12 @@ def _features(table: Table, targets: list[str], split: str | None) -> dict[str, 
 
 
 def _partition(
-    table: Table, names: list[str], split_name: str | None, options: DatasetOptions
+    table: Table,
+    names: list[str],
+    split_name: str | None,
+    groups: Integers,
+    options: DatasetOptions,
 ) -> Partition:
-    check_enough(table.name, table.rows, "row")
-    features = _features(table, names, split_name)
-    groups = copy_groups([column.values for column in features.values()])
     given = given_split(table.cells[split_name], split_name, table.name) if split_name else None
     task = options.task or (None if options.targets else table.defaults.task)
     read = partial(read_targets, table, names, task)
@@ -122,6 +159,16 @@ def _partition(
     if task and not options.task:
         partition.warnings.extend(doubt_about_floats(partition.targets, partition.visible))
     return partition
+
+
+def _with_sealed_rules(table: Table, features: dict[str, TypedColumn], visible: Mask) -> Table:
+    """Decide again which spellings are one category, this time without the test rows."""
+    categories = {
+        name: with_rules_of_rows(name, column, table.cells[name], visible)
+        for name, column in features.items()
+        if column.kind == "category"
+    }
+    return replace(table, columns=table.columns | categories)
 
 
 def _without_constants(table: Table, visible: Mask) -> Table:

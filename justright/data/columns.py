@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from justright.data.categories import fit_rules
 from justright.data.dates import ISO, best_layouts, parse_dates, with_day_and_month_swapped
 from justright.data.info import ColumnKind
 from justright.data.numbers import DecimalMark, decimal_mark_shown, finite, parse_numbers
-from justright.data.text import category_keys, spellings
+from justright.data.splitting import Mask
+from justright.data.text import USUAL_RULES, CategoryRules, category_keys, spellings
 from justright.data.wording import counted, listed, quoted
 
 SAMPLE_CELLS = 2000
@@ -23,6 +25,7 @@ class TypedColumn:
     decimal: DecimalMark = "."
     date_layout: str = ISO
     warnings: list[str] = field(default_factory=list)
+    rules: CategoryRules = USUAL_RULES
 
 
 def usual_decimal_mark(columns: Mapping[str, pl.Series]) -> DecimalMark | None:
@@ -56,7 +59,15 @@ def type_column(name: str, cells: pl.Series, usual_mark: DecimalMark | None) -> 
         return column
     if layouts := best_layouts(sample):
         return _dates(name, cells, layouts[0])
-    return TypedColumn("category", category_keys(cells))
+    rules, warnings = fit_rules(name, cells)
+    return TypedColumn("category", category_keys(cells, rules), warnings=warnings, rules=rules)
+
+
+def with_rules_of_rows(name: str, column: TypedColumn, cells: pl.Series, rows: Mask) -> TypedColumn:
+    """A category column, read by the rules that only these rows call for."""
+    rules, warnings = fit_rules(name, cells.filter(rows))
+    values = column.values if rules == column.rules else category_keys(cells, rules)
+    return TypedColumn("category", values, warnings=warnings, rules=rules)
 
 
 def _sample(cells: pl.Series) -> pl.Series:
@@ -81,6 +92,8 @@ def _are_numbers(sample: pl.Series, mark: DecimalMark) -> bool:
         return False
     if numbers.drop_nulls().n_unique() > FEW_DISTINCT:
         return len(words) <= len(sample) / 5 or words.n_unique() <= 3
+    if "+" in words and (numbers == 0).all():
+        return False  # the signs +, 0 and -, however rare the plus
     # Among a few codes a word that keeps coming back is one more code, as in 0, 1, 2, 3+.
     return len(words) <= min(max(2, len(sample) / 50), len(sample) / 4)
 

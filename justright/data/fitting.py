@@ -28,6 +28,7 @@ FEWEST_CATEGORIES = 8
 ONE_HOT_CELLS = 250_000_000  # 1 GB of float32
 FENCE = 5.0  # widths of the middle 90% beyond which a value stops stretching the scale
 QUANTILE_ROWS = 20_000
+LARGEST_FEATURE = 1e307  # the fences around it still fit a float64
 
 
 def fit_preprocessing(
@@ -46,7 +47,8 @@ def fit_targets(
     targets: Sequence[Target], train: Mapping[str, pl.Series]
 ) -> ClassTarget | NumberTargets:
     if targets[0].task == "classification":
-        return ClassTarget(column=targets[0].name, classes=targets[0].classes)
+        [target] = targets
+        return ClassTarget(column=target.name, classes=target.classes, rules=target.rules)
     return NumberTargets(
         scales={target.name: _moments(train[target.name].to_numpy()) for target in targets}
     )
@@ -86,6 +88,7 @@ def _fit_feature(name: str, column: TypedColumn, values: pl.Series, cap: int) ->
         categories=sorted(common.get_column("cell")),
         flags_other=common.height < counts.height,
         flags_missing=missing,
+        rules=column.rules,
     )
 
 
@@ -107,7 +110,7 @@ def _robust_scale(values: Floats) -> Scale:
     """The mean and deviation, once wild values are pulled in so that they flatten no others."""
     if len(values) == 0:
         return Scale(center=0, spread=1)
-    values = np.clip(values, -1e150, 1e150)
+    values = np.clip(values, -LARGEST_FEATURE, LARGEST_FEATURE)
     sample = np.sort(values[:: len(values) // QUANTILE_ROWS + 1])
     tail = min(len(sample) // 20 + 1, (len(sample) - 1) // 2)
     low, high = sample[tail], sample[-1 - tail]
@@ -118,6 +121,9 @@ def _robust_scale(values: Floats) -> Scale:
 
 
 def _moments(values: Floats) -> Scale:
-    center, spread = float(values.mean()), float(values.std())
+    # Squares of 1e-300 vanish and those of 1e300 overflow. Scaling by a power of two is exact.
+    exponent = np.frexp(np.abs(values).max())[1]
+    near_one = np.ldexp(values, -exponent)
+    center, spread = map(float, np.ldexp([near_one.mean(), near_one.std()], exponent))
     # Rounding leaves a constant such as 0.1 a deviation of 1e-17.
     return Scale(center=center, spread=spread if spread > 1e-14 * abs(center) else 1.0)

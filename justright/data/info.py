@@ -49,6 +49,9 @@ class DatasetInfo(Inspection):
     splits: Splits
     input_shape: list[int] = Field(description="The shape of one row as the network gets it.")
     class_counts: list[int] = Field(default=[], description="Training rows of each class.")
+    target_spread: float = Field(
+        default=1.0, description="Of a single numeric target: its training standard deviation."
+    )
     thumbnails: Thumbnails | None = Field(default=None, description="Of images only.")
 
     @property

@@ -16,8 +16,12 @@ MOST_NAMED = 5
 SUSPECT = {"classification": 0.03, "regression": 0.005}
 
 
-def leak_warnings(features: Mapping[str, pl.Series], target: Target, rows: Integers) -> list[str]:
-    """Check these rows, which must not be test rows."""
+def leak_warnings(
+    features: Mapping[str, pl.Series], target: Target, rows: Integers, groups: Integers
+) -> list[str]:
+    """Check these rows, which must not be test rows. `groups` says which rows are copies."""
+    # Copies are neighbours in every column and share their label, so each group counts once.
+    rows = rows[np.unique(groups[rows], return_index=True)[1]]
     if len(rows) < FEWEST_ROWS:
         return []
     # Shuffled, or a table sorted by label would make the ties of any column agree.

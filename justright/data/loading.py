@@ -16,6 +16,13 @@ from justright.data.preprocessing import (
     encode_target,
 )
 
+AnyPreprocessing = Preprocessing | ImagePreprocessing
+
+
+def load_any_preprocessing(folder: Path) -> AnyPreprocessing:
+    is_images = files.read_info(folder).is_images
+    return load_image_preprocessing(folder) if is_images else load_preprocessing(folder)
+
 
 def load_preprocessing(folder: Path) -> Preprocessing:
     return Preprocessing.model_validate_json((folder / files.PREPROCESSING_FILE).read_bytes())
@@ -33,7 +40,7 @@ def load_training_data(folder: Path) -> TrainingData:
             train=Rows(**load_file(folder / files.TRAIN_IMAGES_FILE)),
             validation=Rows(**load_file(folder / files.VALIDATION_IMAGES_FILE)),
             classes=len(info.classes),
-            target_scale=_target_scale(images.target),
+            target_scale=target_scale(images.target),
             pixel_mean=images.pixel_mean,
             pixel_scale=images.pixel_scale,
         )
@@ -42,12 +49,12 @@ def load_training_data(folder: Path) -> TrainingData:
         train=_load_rows(folder / files.TRAIN_FILE, preprocessing),
         validation=_load_rows(folder / files.VALIDATION_FILE, preprocessing),
         classes=len(info.classes),
-        target_scale=_target_scale(preprocessing.target),
+        target_scale=target_scale(preprocessing.target),
         input_names=preprocessing.input_names,
     )
 
 
-def _target_scale(target: ClassTarget | NumberTargets) -> float:
+def target_scale(target: ClassTarget | NumberTargets) -> float:
     """Several targets share no unit, so their loss stays in standard deviations."""
     scales = list(target.scales.values()) if isinstance(target, NumberTargets) else []
     return scales[0].spread if len(scales) == 1 else 1.0

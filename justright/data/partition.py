@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from justright.data.fitting import fit_targets
 from justright.data.folder import FORMAT_VERSION
 from justright.data.info import DatasetInfo, Splits
+from justright.data.loading import target_scale
 from justright.data.splitting import (
     TEST,
     TRAIN,
@@ -19,7 +21,7 @@ from justright.data.splitting import (
     draw_validation,
     split_warnings,
 )
-from justright.data.targets import Target, check_varies
+from justright.data.targets import Target, check_varies, unusable_cells
 from justright.data.wording import counted, quoted
 from justright.errors import InvalidInput
 
@@ -47,22 +49,24 @@ class Partition:
     def describe(self, **about_inputs: Any) -> DatasetInfo:
         train, validation, test = (int((self.split == s).sum()) for s in (TRAIN, VALIDATION, TEST))
         first = self.targets[0]
+        values = {each.name: each.values.filter(self.split == TRAIN) for each in self.targets}
         return DatasetInfo(
             rows=train + validation + test,
             task=first.task,
             targets=[target.name for target in self.targets],
             classes=first.classes,
             class_counts=first.class_counts(self.split == TRAIN),
+            target_spread=target_scale(fit_targets(self.targets, values)),
             splits=Splits(train=train, validation=validation, test=test),
             **about_inputs,
         )
 
 
-def check_enough(name: str, count: int, noun: str) -> None:
+def check_enough(name: str, count: int, noun: str, cause: str = "") -> None:
     if count < FEWEST_ROWS:
         raise InvalidInput(
             f"{name} has only {counted(count, noun)}, too few to train, validate and test. "
-            f"It needs at least {FEWEST_ROWS}."
+            f"It needs at least {FEWEST_ROWS}.{cause}"
         )
 
 
@@ -80,13 +84,13 @@ def partition_rows(
 
     warnings = []
     labelled = np.all([target.values.is_not_null().to_numpy() for target in targets], axis=0)
-    check_enough(name, int(labelled.sum()), f"labelled {noun}")
+    check_enough(name, int(labelled.sum()), f"labelled {noun}", unusable_cells(targets))
     if not labelled.all():
         split[~labelled] = DROPPED
         gappy = " or ".join(quoted(target.name) for target in targets if target.values.has_nulls())
         warnings.append(
             f"Dropped {counted(int((~labelled).sum()), noun)} whose target {gappy} is blank, "
-            "missing or infinite."
+            f"missing, infinite or wild.{unusable_cells(targets)}"
         )
     if not (split == VALIDATION).any() and (pool := split == TRAIN).any():
         chosen = draw_validation(groups[pool], targets[0].strata(pool), seed)

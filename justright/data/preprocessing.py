@@ -1,4 +1,4 @@
-"""Turn columns into a network's inputs. Training and prediction both go through `encode`."""
+"""Turn columns into a network's inputs. Each feature reads its cells, then writes its inputs."""
 
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from justright.data.dates import parse_dates
 from justright.data.numbers import DecimalMark, parse_numbers
-from justright.data.text import category_keys
+from justright.data.text import USUAL_RULES, CategoryRules, category_keys
 
 Floats = NDArray[np.float64]
 Inputs = NDArray[np.float32]
@@ -41,8 +41,10 @@ class NumberFeature(BaseModel):
     def width(self) -> int:
         return 1 + self.flags_missing
 
-    def write(self, cells: pl.Series, out: Inputs) -> None:
-        values = parse_numbers(cells, self.decimal).to_numpy()
+    def read(self, cells: pl.Series) -> Floats:
+        return parse_numbers(cells, self.decimal).to_numpy()
+
+    def write(self, values: Floats, out: Inputs) -> None:
         _write_measure(values, self.scale, self.flags_missing, out)
 
 
@@ -58,8 +60,10 @@ class DateFeature(BaseModel):
     def width(self) -> int:
         return 1 + self.flags_missing + 2 * len(self.cycles)
 
-    def write(self, cells: pl.Series, out: Inputs) -> None:
-        days = days_since_1970(parse_dates(cells, self.layout))
+    def read(self, cells: pl.Series) -> Floats:
+        return days_since_1970(parse_dates(cells, self.layout))
+
+    def write(self, days: Floats, out: Inputs) -> None:
         _write_measure(days, self.scale, self.flags_missing, out)
         for i, wave in enumerate(self._waves(days), start=1 + self.flags_missing):
             out[:, i] = np.nan_to_num(wave)
@@ -81,15 +85,20 @@ class CategoryFeature(BaseModel):
     categories: list[str]
     flags_other: bool
     flags_missing: bool
+    rules: CategoryRules = USUAL_RULES
 
     @property
     def width(self) -> int:
         return len(self.categories) + self.flags_other + self.flags_missing
 
-    def write(self, cells: pl.Series, out: Inputs) -> None:
-        keys = category_keys(cells)
-        slots = positions(keys, self.categories)
-        missing = keys.is_null().to_numpy()
+    def read(self, cells: pl.Series) -> Floats:
+        """Each cell's place among the categories: -1 for any other, and NaN if it is missing."""
+        keys = category_keys(cells, self.rules)
+        return np.where(keys.is_null().to_numpy(), np.nan, positions(keys, self.categories))
+
+    def write(self, places: Floats, out: Inputs) -> None:
+        missing = np.isnan(places)
+        slots = np.where(missing, -1, places).astype(np.int64)
         if self.flags_other:
             slots[(slots < 0) & ~missing] = len(self.categories)
         if self.flags_missing:
@@ -102,11 +111,16 @@ class ClassTarget(BaseModel):
     kind: Literal["classes"] = "classes"
     column: str
     classes: list[str]
+    rules: CategoryRules = USUAL_RULES
 
 
 class NumberTargets(BaseModel):
     kind: Literal["numbers"] = "numbers"
     scales: dict[str, Scale]
+
+    @property
+    def spreads(self) -> dict[str, float]:
+        return {name: scale.spread for name, scale in self.scales.items()}
 
     def standardize(self, columns: Mapping[str, pl.Series]) -> Inputs:
         """(rows, targets)."""
@@ -138,7 +152,7 @@ def encode(preprocessing: Preprocessing, columns: Mapping[str, pl.Series]) -> In
         block, left = inputs[top : top + ROWS_AT_ONCE], 0
         for feature in preprocessing.features:
             cells = columns[feature.column].slice(top, ROWS_AT_ONCE)
-            feature.write(cells, block[:, left : left + feature.width])
+            feature.write(feature.read(cells), block[:, left : left + feature.width])
             left += feature.width
     return inputs
 
@@ -147,8 +161,8 @@ def encode_target(preprocessing: Preprocessing, columns: Mapping[str, pl.Series]
     """Class indices, with -1 for a label that is no class, or standardized numbers."""
     target = preprocessing.target
     if isinstance(target, ClassTarget):
-        classes = category_keys(pl.Series(target.classes)).to_list()
-        return positions(category_keys(columns[target.column]), classes)
+        classes = category_keys(pl.Series(target.classes), target.rules).to_list()
+        return positions(category_keys(columns[target.column], target.rules), classes)
     return target.standardize(columns)
 
 
@@ -159,16 +173,21 @@ def days_since_1970(moments: pl.Series) -> Floats:
 def soft_clip(z: Floats) -> Floats:
     """The identity within LINEAR_RANGE; beyond it, still rising but never twice as far out."""
     clipped = np.clip(z, -LINEAR_RANGE, LINEAR_RANGE)
-    far = np.flatnonzero(np.abs(z) > LINEAR_RANGE)
+    far = np.nonzero(np.abs(z) > LINEAR_RANGE)
     clipped[far] *= 2 - LINEAR_RANGE / np.abs(z[far])
     return clipped
 
 
+def measure_inputs(values: Floats, center: float | Floats, spread: float | Floats) -> Floats:
+    """Standardized and softly clipped, with 0 for missing. It takes many columns at once too."""
+    with np.errstate(over="ignore"):
+        return np.where(np.isfinite(values), soft_clip((values - center) / spread), 0)
+
+
 def _write_measure(values: Floats, scale: Scale, flags_missing: bool, out: Inputs) -> None:
-    missing = ~np.isfinite(values)
-    out[:, 0] = np.where(missing, 0, soft_clip(scale.standardize(values)))
+    out[:, 0] = measure_inputs(values, scale.center, scale.spread)
     if flags_missing:
-        out[:, 1] = missing
+        out[:, 1] = ~np.isfinite(values)
 
 
 def positions(keys: pl.Series, known: list[str]) -> NDArray[np.int64]:

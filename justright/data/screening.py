@@ -14,6 +14,17 @@ _ID_NAME = re.compile(
     r"|^(row|s|sl|sr|serial|record|case|obs)?[\W_]*(id|idx|index|no|nr|num|number|names?)\W*$"
     r"|^(row|#)$)|[a-z]I[dD]$"
 )
+_WAY_TO_KEEP = "If it is a real feature, give it in keep_columns"
+NUMBERS_ROWS = (
+    f"it numbers the rows, which can give the target away in a sorted table. {_WAY_TO_KEEP}"
+)
+IDENTIFIES_ROWS = (
+    f"nearly every row has its own value, like an identifier or free text. {_WAY_TO_KEEP}"
+)
+NAMES_SPLITS = (
+    f"it says train, validation or test. To split by it, give it as split_column. {_WAY_TO_KEEP}"
+)
+GUESSES = (NUMBERS_ROWS, IDENTIFIES_ROWS, NAMES_SPLITS)  # the reasons that a user can overrule
 _YEAR_NAME = re.compile(r"(?i)year|yr")
 
 
@@ -25,16 +36,21 @@ def reason_to_ignore(name: str, column: TypedColumn, is_first: bool) -> str | No
     if values.is_empty():
         return "it is empty"
     if column.kind == "category" and _names_splits(values):
-        return "it says train, validation or test. To split by it, give it as split_column"
+        return NAMES_SPLITS
     if is_constant(column.values):
         return "it has the same value in every row"
     if len(values) < FEWEST_TO_JUDGE or column.kind == "date":
         return None
     if column.kind == "number" and _counts_rows(name, values, is_first):
-        return "it numbers the rows, which can give the target away in a sorted table"
+        return NUMBERS_ROWS
     if _is_identifier(name, values):
-        return "nearly every row has its own value, like an identifier or free text"
+        return IDENTIFIES_ROWS
     return None
+
+
+def may_be_a_measure(name: str, reason: str) -> bool:
+    """Whether a column is ignored for counting up, though its name does not say it is an index."""
+    return reason == NUMBERS_ROWS and not _ID_NAME.search(name)
 
 
 def is_constant(values: pl.Series) -> bool:
@@ -52,7 +68,8 @@ def _names_splits(values: pl.Series) -> bool:
 
 
 def _counts_rows(name: str, values: pl.Series, is_first: bool) -> bool:
-    if not (values[0] in (0, 1) or is_first) or _YEAR_NAME.search(name):
+    is_placed_as_index = is_first and (name == "column_1" or _ID_NAME.search(name))
+    if not (values[0] in (0, 1) or is_placed_as_index) or _YEAR_NAME.search(name):
         return False
     # Rows that were filtered out after the numbering leave gaps.
     if not (len(values) - 1 <= values[-1] - values[0] <= 1.25 * len(values)):

@@ -1,18 +1,21 @@
 """Decide the task, the classes and the scale of the target. Test rows have no say."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
+from justright.data.categories import exception_warnings
 from justright.data.columns import TypedColumn, type_column
+from justright.data.extremes import without_extremes
 from justright.data.numbers import are_whole, finite, parse_numbers
-from justright.data.preprocessing import positions
+from justright.data.preprocessing import Floats, positions
 from justright.data.reading import Table
 from justright.data.splitting import Integers, Mask
-from justright.data.text import category_keys, spellings
-from justright.data.wording import counted, listed, quoted
+from justright.data.text import USUAL_RULES, CategoryRules, category_keys, tidied
+from justright.data.wording import counted, listed, quoted, tallied
 from justright.errors import InvalidInput
 from justright.spec.datasets import Task
 
@@ -20,7 +23,7 @@ MOST_CLASSES = 1000
 FEW_CLASSES = 10
 RARE_CLASS_ROWS = 5
 REGRESSION_STRATA = 10
-LARGEST_TARGET = 1e150  # its square still fits a float64
+_CLASS_NAME = re.compile(r"(?i)(^|[\W_])(class|category|species|code|id)$|class_?id$")
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Target:
     classes: list[str]
     warnings: list[str]
     class_keys: list[str] = field(default_factory=list)
+    rules: CategoryRules = USUAL_RULES
+    unusable: dict[str, int] = field(default_factory=dict)  # rows of each text that is no target
 
     def class_indices(self, rows: Mask) -> Integers:
         """-1 for a label that only test rows have."""
@@ -75,7 +80,9 @@ def _read_target(
     subject = _subject(name, table.name)
     seen = type_column(name, cells.filter(visible), table.decimal)
     if seen.values.count() == 0:
-        raise InvalidInput(f"{subject} is empty. Fill it in, or choose another column.")
+        marks = listed(tidied(cells.filter(visible)).drop_nulls().unique().sort().to_list())
+        held = f", but for {marks}, read as missing" if marks else ""
+        raise InvalidInput(f"{subject} is empty{held}. Fill it in, or choose another column.")
     if seen.kind == "ignored" or (seen.kind == "date" and task != "classification"):
         held = "dates" if seen.kind == "date" else "lists or bytes"
         raise InvalidInput(f"{subject} holds {held}. Choose a column of labels or numbers.")
@@ -90,15 +97,32 @@ def _read_target(
                 f"{subject} holds text ({examples}), and regression needs numbers. "
                 f"{way_out_of_text}"
             )
-        numbers = parse_numbers(cells, seen.decimal)
-        values = finite(numbers.set((numbers.abs() > LARGEST_TARGET).fill_null(False), None))
-        return Target(name, task, values, [], warnings + seen.warnings)
+        numbers = finite(parse_numbers(cells, seen.decimal))
+        values, extremes = without_extremes(subject, numbers, visible)
+        target = Target(name, task, values, [], extremes + seen.warnings)
+    else:
+        target = _read_classes(table, name, seen, visible)
+    unusable = tidied(cells.filter(target.values.is_null())).fill_null("").value_counts()
+    return replace(target, warnings=warnings + target.warnings, unusable=dict(unusable.iter_rows()))
 
-    labels = spellings(cells)
+
+def _read_classes(table: Table, name: str, seen: TypedColumn, visible: Mask) -> Target:
+    cells = table.cells[name]
+    labels = tidied(cells)
     if seen.kind == "number":
         labels = labels.set(parse_numbers(cells, seen.decimal).is_infinite().fill_null(False), None)
-    target = class_target(name, labels, category_keys(labels), visible, table.name)
-    return replace(target, warnings=warnings + target.warnings)
+    target = class_target(name, labels, category_keys(labels, seen.rules), visible, table.name)
+    exceptions = exception_warnings(name, seen.rules)
+    return replace(target, rules=seen.rules, warnings=exceptions + target.warnings)
+
+
+def unusable_cells(targets: Sequence[Target]) -> str:
+    """Sentences to follow a message about rows without a target, each after a space."""
+    return "".join(
+        f" Not usable in {quoted(target.name)}: {tallied(target.unusable)}."
+        for target in targets
+        if target.unusable
+    )
 
 
 def check_varies(target: Target, train: Mask, table_name: str) -> None:
@@ -113,7 +137,7 @@ def check_varies(target: Target, train: Mask, table_name: str) -> None:
         )
     raise InvalidInput(
         f"{subject} has only one class: it is constant, {quoted(values[0])} in every training "
-        "row. Add rows of a second class, or choose another column."
+        f"row.{unusable_cells([target])} Add rows of a second class, or choose another column."
     )
 
 
@@ -146,14 +170,23 @@ def _choose_task(name: str, seen: TypedColumn) -> tuple[Task, list[str]]:
         and distinct[-1] - distinct[0] + 1 == len(distinct) <= 50
         and counts.min() >= max(RARE_CLASS_ROWS, counts.max() / 3)
     )
-    task: Task = "classification" if are_few or are_codes else "regression"
-    if len(distinct) > 100:
+    could_be_classes = len(distinct) <= min(MOST_CLASSES, len(values) / 2)
+    is_named_so = could_be_classes and _CLASS_NAME.search(name)
+    task: Task = "classification" if are_few or are_codes or is_named_so else "regression"
+    if task == "regression" and len(distinct) > 100 and not _may_be_codes(distinct, counts):
         return task, []
     other = "regression" if task == "classification" else "classification"
     return task, [
         f"The target {quoted(name)} holds {len(distinct)} different whole numbers, so the task "
         f"is {task}. Set task to {other} to change that."
     ]
+
+
+def _may_be_codes(distinct: Floats, counts: Integers) -> bool:
+    """Whether many whole numbers fill the range from 0 or 1, or recur about equally often."""
+    fill_a_range = 0 <= distinct[0] <= 5 and distinct[-1] <= 1.25 * len(distinct)
+    recur_evenly = counts.mean() >= 3 and counts.var() <= 1.5 * counts.mean()
+    return bool(counts.mean() >= 1.5 and (fill_a_range or recur_evenly))
 
 
 def class_target(

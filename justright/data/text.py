@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Sequence
 
 import polars as pl
+from pydantic import BaseModel
 
 # "None" is absent on purpose: it is a real category (no air bags, no symptoms).
 MISSING = (
@@ -32,34 +33,59 @@ LONGEST_NAME = 200
 _INVISIBLE = r"[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]"
 
 
+class CategoryRules(BaseModel, frozen=True):
+    """A column's exceptions to how texts become categories."""
+
+    keeps_case: list[str] = []  # in lower case; each spelling of these is its own category
+    not_missing: list[str] = []  # marks such as NA that are values here
+
+
+USUAL_RULES = CategoryRules()
+
+
 def is_missing(text: pl.Expr) -> pl.Expr:
     return text.is_null() | text.str.to_lowercase().is_in(MISSING)
 
 
-def spelling(text: pl.Expr) -> pl.Expr:
-    """A category or label as it is shown: unpadded, with 1.0 as 1, and null if missing."""
-    tidy = (
+def _tidy(text: pl.Expr) -> pl.Expr:
+    return (
         text.str.normalize("NFC")
         .str.replace_all(_INVISIBLE, "")
         .str.replace_all(r"\s+", " ")
         .str.strip_chars()
         .str.replace(r"^(-?\d+)\.0+$", "${1}")
     )
-    return pl.when(~is_missing(tidy)).then(tidy)
+
+
+def tidied(cells: pl.Series) -> pl.Series:
+    """Each text as it is shown: unpadded, and with 1.0 as 1."""
+    return _per_distinct_value(cells, _tidy)
 
 
 def spellings(cells: pl.Series) -> pl.Series:
-    return _per_distinct_value(cells, spelling)
+    """Tidied, and null if missing."""
+    return _per_distinct_value(
+        cells, lambda text: pl.when(~is_missing(_tidy(text))).then(_tidy(text))
+    )
 
 
-def category_keys(cells: pl.Series) -> pl.Series:
-    """What is left of each text once case, padding, letter width and a final period are gone."""
+def plain_spelling(text: pl.Expr) -> pl.Expr:
+    """What is left of a text once padding, letter width and a final period are gone."""
+    return _tidy(text.str.normalize("NFKC").str.replace(r"(\w)\.+\s*$", "${1}"))
 
-    def key(text: pl.Expr) -> pl.Expr:
-        plain = text.str.normalize("NFKC").str.replace(r"(\w)\.+\s*$", "${1}")
-        return spelling(plain).str.to_lowercase()
 
-    return _per_distinct_value(cells, key)
+def keys_of_plain(plain: pl.Expr, rules: CategoryRules) -> pl.Expr:
+    folded = plain.str.to_lowercase()
+    # A stored key must read as itself, so the lower case of a kept mark is kept too.
+    kept = [*rules.not_missing, *map(str.lower, rules.not_missing)]
+    key = pl.when(folded.is_in(rules.keeps_case)).then(plain).otherwise(folded)
+    return pl.when(~folded.is_in(MISSING) | plain.is_in(kept)).then(key)
+
+
+def category_keys(cells: pl.Series, rules: CategoryRules = USUAL_RULES) -> pl.Series:
+    """One text for all the spellings of a category, and null if missing."""
+    plain = _per_distinct_value(cells, plain_spelling)
+    return _per_distinct_value(plain, lambda text: keys_of_plain(text, rules))
 
 
 def evaluate(cells: pl.Series, formula: Callable[[pl.Expr], pl.Expr]) -> pl.Series:

@@ -1,6 +1,6 @@
 """Small pieces of the messages about an upload."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 LONGEST_QUOTE = 60
 
@@ -11,6 +11,13 @@ def counted(count: int, noun: str) -> str:
 
 def quoted(text: str) -> str:
     return repr(text if len(text) <= LONGEST_QUOTE else text[:LONGEST_QUOTE] + "…")
+
+
+def tallied(counts: Mapping[str, int], most: int = 8) -> str:
+    """Texts with their counts, as in `'NA' (3), blank (1)`."""
+    texts = sorted(counts, key=lambda text: (-counts[text], text))
+    shown = ", ".join(f"{quoted(t) if t else 'blank'} ({counts[t]:,})" for t in texts[:most])
+    return shown if len(texts) <= most else f"{shown} and {len(texts) - most:,} more"
 
 
 def listed(items: Sequence[str | int], most: int = 5) -> str:

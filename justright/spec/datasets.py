@@ -19,6 +19,9 @@ class DatasetOptions(Spec):
     split_column: str | None = Field(
         default=None, description="A column that says train, validation or test for each row."
     )
+    keep_columns: list[str] = Field(
+        default=[], description="Columns to use although they look like row numbers or identifiers."
+    )
     image_size: int | None = Field(
         default=None, ge=4, le=512, description="Resize images to a square with this side."
     )

@@ -19,7 +19,7 @@ CASES = {
     "misspelt target": (GOOD, {"target": "churnd"}, "no column 'churnd'. Did you mean 'churned'"),
     "unknown target": (GOOD, {"target": "qqq"}, "columns are 'x', 'churned', 'y'"),
     "no target": (GOOD, {"target": None}, "needs a target.*'x', 'churned', 'y'"),
-    "one class": (GOOD | {"y": ["a", "A "] * 20}, {}, "only one class"),
+    "one class": (GOOD | {"y": ["yes", "YES "] * 20}, {}, "only one class"),
     "constant": (GOOD | {"y": [2.5] * 40}, {}, "constant: it is 2.5"),
     "empty target": (GOOD | {"y": [None] * 40}, {}, "'y' of table.csv is empty"),
     "date target": (customers(), {"target": "joined"}, "holds dates"),

@@ -97,3 +97,19 @@ def test_a_strong_honest_feature_in_a_sorted_table_is_no_leak(uploader):
     x = [2 * label + z for label, z in zip(y, AMOUNTS, strict=True)]
 
     assert uploader.build({"x": x, "c": ["a", "b"] * 100, "y": y}).info.warnings == []
+
+
+def test_copies_of_randomly_labelled_rows_are_no_leak(uploader):
+    table = {"a": noise(100) * 2, "b": noise(100, seed=1) * 2, "y": LABELS[:100] * 2}
+
+    assert not uploader.build(table).warns("gives the target")
+    assert uploader.build(table | {"leak": table["y"]}).warns("'leak' alone")
+
+
+@pytest.mark.parametrize("codes", [range(500), range(1000, 4500, 7)])
+@pytest.mark.parametrize(("name", "task"), [("y", "regression"), ("class_id", "classification")])
+def test_hundreds_of_class_codes_never_become_regression_silently(uploader, codes, name, task):
+    built = uploader.build({"x": noise(3000), name: list(codes) * 6}, target=name)
+
+    assert built.info.task == task
+    assert built.warns("different whole numbers", "Set task to")
