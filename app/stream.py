@@ -1,5 +1,6 @@
 """One client's stream of a job's events, as server-sent events."""
 
+import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
 
@@ -16,6 +17,9 @@ from justright.views import FINISHED, Job
 _PAGE_EVENTS = 1000
 _KEEPALIVE_SECONDS = 15
 _RECONNECT_MILLISECONDS = 1000
+# A job's event holds all of its runs, so a large job's changes are gathered for a while.
+_RUNS_SENT_AT_ONCE = 16
+_PAUSE_SECONDS_PER_RUN = 0.005
 
 
 async def job_events(poller: Poller, job: Job, head: Head, after: int) -> AsyncIterator[bytes]:
@@ -25,6 +29,8 @@ async def job_events(poller: Poller, job: Job, head: Head, after: int) -> AsyncI
     if job.state not in FINISHED:
         yield _job_event(job, retry=_RECONNECT_MILLISECONDS)
     described = head
+    pause = max(0, len(job.runs) - _RUNS_SENT_AT_ONCE) * _PAUSE_SECONDS_PER_RUN
+    due = time.monotonic() + pause
     # If the database goes away the stream just ends, and the client reconnects.
     with poller.watching(job.id), suppress(OperationalError):
         while not poller.closed:
@@ -33,14 +39,17 @@ async def job_events(poller: Poller, job: Job, head: Head, after: int) -> AsyncI
                 yield await poller.read(_point_events, job.id, cursor, until)
                 cursor = until
                 continue
-            if head.finished or not head.same_state_as(described):
+            is_stale, wait = not head.same_state_as(described), due - time.monotonic()
+            if head.finished or (is_stale and wait <= 0):
                 yield await poller.read(_state_event, job.id, head)
-                described = head
+                described, due, is_stale = head, time.monotonic() + pause, False
             if head.finished:
                 return
-            if news := await poller.head_after(job.id, head, _KEEPALIVE_SECONDS):
+            if news := await poller.head_after(
+                job.id, head, wait if is_stale else _KEEPALIVE_SECONDS
+            ):
                 head = news
-            else:
+            elif not is_stale:
                 yield KEEPALIVE_COMMENT
 
 

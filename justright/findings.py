@@ -10,6 +10,16 @@ from justright.spec.study import StudyJob
 Fit = Literal["underfit", "just_right", "overfit", "still_improving", "diverged"]
 Metric = Literal["calibrated_loss", "loss", "error", "rmse", "mae"]
 Verdict = Literal["better", "no_clear_difference", "all_worse", "not_compared"]
+Figure = Literal[
+    "train_loss",
+    "val_loss",
+    "calibrated_loss",
+    "train_error",
+    "val_error",
+    "generalization_gap",
+    "overconfidence_gap",
+    "weight_norm",
+]
 Setting = Annotated[
     dict[str, JsonValue], Field(description="How it differs from the baseline, by dotted path.")
 ]

@@ -7,6 +7,8 @@ from pydantic import BaseModel, Field
 
 from justright.curve import Markers, Point, RunOutcome
 from justright.data.info import DatasetInfo
+from justright.findings import Diagnosis, Setting
+from justright.models import Reveal
 from justright.results import JobResult
 from justright.spec.jobs import JobSpec
 
@@ -17,6 +19,7 @@ FINISHED: frozenset[JobState] = frozenset({"succeeded", "failed", "cancelled"})
 
 class Dataset(DatasetInfo):
     created_at: datetime
+    reveals: list[Reveal] = Field(default=[], description="Each reading of the test rows.")
 
 
 class Sample(BaseModel):
@@ -30,9 +33,15 @@ class Sample(BaseModel):
 class Run(Markers):
     id: str
     state: RunState
+    label: str = Field(description="Its setting in words. Runs that share a setting share it.")
+    setting: Setting
+    seed: int
+    fold: int | None = Field(description="Under cross-validation, the fold that it validates on.")
     epoch: int = Field(description="Epochs completed so far.")
     resumed_from_epoch: int | None
     outcome: RunOutcome | None
+    diagnosis: Diagnosis | None = Field(description="From its first epoch on.")
+    error: str | None = Field(description="Why its pack failed.")
 
 
 class JobSummary(BaseModel):

@@ -9,14 +9,17 @@ from sqlalchemy import Connection
 
 from justright.app.dependencies import Database, Limit, Offset, Shared
 from justright.app.stream import job_events
+from justright.findings import Figure, SettingCurves
 from justright.pipeline.plan import host_memory_bytes, plan_job
 from justright.settings import Settings
-from justright.spec.jobs import JobSpec, TrainJob
+from justright.spec.jobs import JobSpec, LessonJob
 from justright.spec.runs import RunSpec
-from justright.store import datasets, events, jobs, lifecycle, tasks, workers
+from justright.store import curves, datasets, events, jobs, lifecycle, tasks, workers
 from justright.views import Job, JobSummary
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
+
+_USUAL_FIGURES: list[Figure] = ["train_loss", "val_loss"]
 
 
 @router.post("", status_code=202)
@@ -47,6 +50,18 @@ def list_jobs(db: Database, limit: Limit = 50, offset: Offset = 0) -> list[JobSu
 def get_job(job_id: str, db: Database) -> Job:
     with db.begin() as tx:
         return jobs.get(tx, job_id)
+
+
+@router.get("/{job_id}/curves")
+def get_curves(
+    job_id: str,
+    db: Database,
+    figure: Annotated[list[Figure], Query(max_length=20)] = _USUAL_FIGURES,
+    max_points: Annotated[int, Query(ge=2, le=10_000)] = 100,
+) -> list[SettingCurves]:
+    """Each setting's curves so far, as a mean over its runs with a band from lowest to highest."""
+    with db.begin() as tx:
+        return curves.of_settings(tx, job_id, figure, max_points)
 
 
 @router.post("/{job_id}/cancel")
@@ -80,7 +95,7 @@ def follow_job(
 
 
 def _plan(tx: Connection, spec: JobSpec, settings: Settings) -> list[list[RunSpec]]:
-    if not isinstance(spec, TrainJob):
+    if isinstance(spec, LessonJob):
         return []  # a lesson makes its own data, and runs in the task that finishes the job
     memory_bytes = workers.largest_memory(tx) or host_memory_bytes()
     return plan_job(spec, datasets.get(tx, spec.dataset_id), memory_bytes, settings.backbones)

@@ -23,6 +23,7 @@ AsJson = Annotated[
 def run_job(client: "Client", spec: JobSpec, as_json: bool) -> "Job":
     """Return only if the job succeeds, having printed its summary."""
     from justright.cli.effects import describe_effects
+    from justright.cli.findings import describe_diagnosis, describe_study
     from justright.cli.progress import show_progress
 
     tell = note if as_json else say
@@ -42,7 +43,12 @@ def run_job(client: "Client", spec: JobSpec, as_json: bool) -> "Job":
         note("The job was cancelled.")
         raise typer.Exit(EXIT_CANCELLED)
     if job.result:
-        for line in (*describe_effects(job), job.result.summary):
+        for line in (
+            *describe_effects(job),
+            *describe_diagnosis(job),
+            *describe_study(job),
+            job.result.summary,
+        ):
             tell(line)
     return job
 

@@ -5,8 +5,9 @@ import sys
 
 import typer
 
-from justright.cli import inspect, lesson, service, train
+from justright.cli import inspect, lesson, service, study, train
 from justright.cli.errors import one_line_errors
+from justright.cli.run_options import EPILOG
 
 app = typer.Typer(
     name="justright",
@@ -18,7 +19,8 @@ app = typer.Typer(
 )
 for command in (service.up, service.server, service.worker, service.migrate, service.token):
     app.command()(command)
-app.command(epilog=train.EPILOG)(train.train)
+app.command(epilog=EPILOG)(train.train)
+app.command(epilog=EPILOG)(study.study)
 app.command()(lesson.lesson)
 app.command()(inspect.inspect)
 

@@ -1,4 +1,4 @@
-"""A job as it trains: a live bar in a terminal, and one plain line an epoch anywhere else."""
+"""A job as it trains: a live bar in a terminal, and plain lines anywhere else."""
 
 from collections.abc import Iterable
 from contextlib import nullcontext
@@ -23,11 +23,16 @@ def show_progress(job: Job, events: Iterable[JobEvent], file: TextIO) -> Job:
     )
     # A lesson has no epochs to count, so its bar only pulses.
     limit = job.spec.training.max_epochs if job.spec.kind == "train" else None
-    task = bar.add_task("", total=limit)
+    of_many = len(job.runs) > 1
+    task = bar.add_task("", total=len(job.runs) if of_many else limit)
+    epochs = 0
     shown = ""
     with bar if live else nullcontext():
         for event in events:
-            if isinstance(event, PointEvent):
+            if isinstance(event, PointEvent) and of_many:
+                epochs += 1
+                line = f"{_runs_line(job)}, {epochs:,} epochs in all" if live else ""
+            elif isinstance(event, PointEvent):
                 line = _point_line(event, limit, brief=live and console.width < 135)
                 bar.update(task, completed=event.epoch)
             elif isinstance(event, ConnectionLost):
@@ -35,6 +40,8 @@ def show_progress(job: Job, events: Iterable[JobEvent], file: TextIO) -> Job:
             else:
                 job = event
                 line = _waiting_line(job)
+                if of_many:
+                    bar.update(task, completed=_ended(job))
             if line and line != shown:
                 shown = line
                 bar.update(task, description=line)
@@ -54,11 +61,11 @@ def _point_line(point: PointEvent, limit: int | None, brief: bool) -> str:
     }
     if brief:
         figures = {name: figures[name] for name in ("val loss", "best", "patience")}
-    shown = (f"{name} {_figure(value)}" for name, value in figures.items())
+    shown = (f"{name} {show_figure(value)}" for name, value in figures.items())
     return "  ".join([f"epoch {point.epoch}/{limit}", *shown])
 
 
-def _figure(value: float | None) -> str:
+def show_figure(value: float | None) -> str:
     if value is None:
         return "-"
     if isinstance(value, int):
@@ -75,4 +82,16 @@ def _waiting_line(job: Job) -> str:
         return "Cancelling..."
     if job.state == "queued":
         return "Queued"
+    if len(job.runs) > 1:
+        return _runs_line(job)
     return "" if job.spec.kind == "train" else "Running"
+
+
+def _runs_line(job: Job) -> str:
+    if _ended(job) == len(job.runs):
+        return f"All {len(job.runs)} runs have ended. Working out the result"
+    return f"{_ended(job)}/{len(job.runs)} runs have ended"
+
+
+def _ended(job: Job) -> int:
+    return sum(run.state not in ("queued", "running") for run in job.runs)

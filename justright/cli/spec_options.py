@@ -31,6 +31,18 @@ def train_spec(
     return checked(TrainJob, spec)
 
 
+def varied(text: str) -> tuple[str, object]:
+    """`dropout.rate=0,0.1,0.3`, or a range: `dropout.rate=0..0.5` or `l2.strength=1..30:log`."""
+    path, _ = _assignment(text, example="--vary dropout.rate=0,0.1,0.3")
+    values = text.partition("=")[2].strip()
+    if bounds := re.fullmatch(r"([-+.\de]+?)\.\.([-+.\de]+)(:log)?", values):
+        return path, {"low": bounds[1], "high": bounds[2], "log": bool(bounds[3])}
+    try:
+        return path, json.loads(f"[{values}]")
+    except ValueError:
+        return path, [_value(value.strip()) for value in values.split(",")]
+
+
 def lesson_spec(name: str, assignments: Sequence[str], seed: int) -> LessonJob:
     parameters = dict(_assignment(text, example="--set rows=100") for text in assignments)
     fields = {"lesson": {**parameters, "type": name}, "seed": seed}
@@ -92,7 +104,8 @@ def _explain(problem: ErrorDetails, model: type[BaseModel]) -> str:
     if problem["type"] == "union_tag_invalid":
         tag, choices = problem["ctx"]["tag"], problem["ctx"]["expected_tags"]
         return f"{path}: there is no '{tag}'. Choose from {choices}."
-    return f"{path}: {problem['msg'].removeprefix('Value error, ').rstrip('.')}."
+    message = problem["msg"].removeprefix("Value error, ").rstrip(".")
+    return (f"{path}: " if path else "") + message + ("" if message.endswith("?") else ".")
 
 
 @cache

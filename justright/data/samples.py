@@ -39,7 +39,7 @@ def _noisy(rows: int = 3000, width: int = 36) -> dict[str, Any]:
 
 
 def _bundled(name: str) -> dict[str, Any]:
-    from sklearn import datasets  # type: ignore[import-untyped]
+    from sklearn import datasets
 
     options = {"scaled": False} if name == "diabetes" else {}
     bunch = getattr(datasets, f"load_{name}")(**options)

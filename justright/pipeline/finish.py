@@ -3,9 +3,12 @@
 from collections.abc import Callable
 
 from justright.lessons.catalogue import run_lesson
+from justright.pipeline.finish_auto import finish_auto
+from justright.pipeline.finish_study import finish_study
 from justright.pipeline.finish_train import finish_train
 from justright.pipeline.finishing import Finished, JobRuns
-from justright.spec.jobs import JobSpec, LessonJob, TrainJob
+from justright.spec.jobs import AutoJob, JobSpec, LessonJob, TrainJob
+from justright.spec.study import StudyJob
 
 
 def finish_job(
@@ -18,3 +21,7 @@ def finish_job(
     match spec:
         case TrainJob():
             return finish_train(spec, trained)
+        case AutoJob():
+            return finish_auto(trained)
+        case StudyJob():
+            return finish_study(spec, trained, cancelled)

@@ -22,6 +22,7 @@ _PROCESS_BYTES = 500_000_000
 class Footprint:
     parameters: int
     bytes: int
+    member_bytes: int  # what each further member of its pack adds
 
 
 def footprint(run: RunSpec, dataset: DatasetInfo) -> Footprint:
@@ -34,7 +35,7 @@ def footprint(run: RunSpec, dataset: DatasetInfo) -> Footprint:
         + dataset.outputs * splits.validation * _COPIES_OF_OUTPUTS
     )
     rows_bytes = inputs * (splits.train + splits.validation) * (1 if dataset.is_images else _FLOAT)
-    return Footprint(parameters, floats * _FLOAT + rows_bytes + _PROCESS_BYTES)
+    return Footprint(parameters, floats * _FLOAT + rows_bytes + _PROCESS_BYTES, floats * _FLOAT)
 
 
 def _network_size(network: NetworkSpec, shape: list[int], outputs: int) -> tuple[int, int]:

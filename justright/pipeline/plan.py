@@ -8,10 +8,14 @@ import psutil
 from justright.data.info import DatasetInfo
 from justright.errors import InvalidInput
 from justright.pipeline.footprint import footprint
+from justright.pipeline.packing import pack_runs
+from justright.pipeline.study import study_runs
 from justright.spec.jobs import TrainJob
 from justright.spec.networks import Linear, Mlp, Pretrained
+from justright.spec.paths import run_of
 from justright.spec.regularizers import Augment, LabelSmoothing
 from justright.spec.runs import RunSpec
+from justright.spec.study import StudyJob
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
@@ -24,14 +28,18 @@ def host_memory_bytes() -> int:
 
 
 def plan_job(
-    spec: TrainJob, dataset: DatasetInfo, memory_bytes: int, backbones: Collection[str] = ()
+    spec: TrainJob | StudyJob,
+    dataset: DatasetInfo,
+    memory_bytes: int,
+    backbones: Collection[str] = (),
 ) -> list[list[RunSpec]]:
     """The job's runs, as one list for each pack."""
-    run = RunSpec(**{name: getattr(spec, name) for name in RunSpec.model_fields})
-    _check_suits(run, dataset)
-    _check_allowed(run, backbones)
-    _check_fits(run, dataset, memory_bytes)
-    return [[run]]
+    runs = study_runs(spec, dataset) if isinstance(spec, StudyJob) else [run_of(spec)]
+    for run in runs:
+        _check_suits(run, dataset)
+        _check_allowed(run, backbones)
+        _check_fits(run, dataset, memory_bytes)
+    return pack_runs(runs, dataset, memory_bytes)
 
 
 def _check_suits(run: RunSpec, dataset: DatasetInfo) -> None:

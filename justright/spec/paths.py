@@ -41,9 +41,20 @@ def run_of(job: RunSpec) -> RunSpec:
     return RunSpec(**{name: getattr(job, name) for name in RunSpec.model_fields})
 
 
+def usual_rate(run: RunSpec) -> float:
+    """The learning rate that the spec picks when none is given."""
+    training = run.training.model_dump(exclude={"learning_rate"})
+    unset = RunSpec.model_validate({"network": run.network, "training": training})
+    return unset.training.learning_rate
+
+
 def with_values(run: RunSpec, values: Mapping[str, Any]) -> RunSpec:
     """A checked copy. A regularizer that is not listed is added, at its defaults."""
     spec = run.model_dump(mode="json")
+    if {"training.optimizer", "network.type"} & set(values) and (
+        run.training.learning_rate == usual_rate(run)
+    ):
+        del spec["training"]["learning_rate"]  # so that each gets the rate that suits it
     # Whole parts and the network's type first, since they replace the fields inside them.
     for path in sorted(values, key=lambda path: ("." in path, path != "network.type")):
         part, _, name = path.partition(".")

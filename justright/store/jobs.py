@@ -7,6 +7,7 @@ from sqlalchemy import Connection, insert, select
 
 from justright.errors import Conflict, NotFound
 from justright.spec.jobs import JobSpec
+from justright.spec.labels import baseline_of, label_of, setting_of
 from justright.spec.runs import RunSpec
 from justright.store import runs, workers
 from justright.store.sql import insert_if_new, new_id
@@ -37,7 +38,7 @@ def create(
     earlier = find_repeat(tx, spec, idempotency_key)
     if earlier and earlier.id != job_id:
         return earlier
-    _add_tasks(tx, job_id, packs)
+    _add_tasks(tx, job_id, packs, baseline_of(spec if isinstance(spec, RunSpec) else RunSpec()))
     return get(tx, job_id)
 
 
@@ -75,7 +76,9 @@ def no_such_job(job_id: str) -> NotFound:
     return NotFound(f"There is no job {job_id!r}.")
 
 
-def _add_tasks(tx: Connection, job_id: str, packs: Sequence[Sequence[RunSpec]]) -> None:
+def _add_tasks(
+    tx: Connection, job_id: str, packs: Sequence[Sequence[RunSpec]], baseline: RunSpec
+) -> None:
     add_task = insert(task).values(job_id=job_id)
     add_runs = insert(run).values(job_id=job_id, state="queued")
     positions = count()
@@ -84,6 +87,7 @@ def _add_tasks(tx: Connection, job_id: str, packs: Sequence[Sequence[RunSpec]]) 
         tx.execute(add_task, {"id": task_id, "kind": "pack", "state": "queued"})
         members = [
             {"id": new_id(), "task_id": task_id, "position": next(positions), "spec": member}
+            | {"setting": (setting := setting_of(member, baseline)), "label": label_of(setting)}
             for member in pack
         ]
         tx.execute(add_runs, members)

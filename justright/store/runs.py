@@ -1,27 +1,25 @@
 """Read runs, their outcomes and their files."""
 
-from typing import Any
-
 from pydantic import BaseModel
-from sqlalchemy import Connection, Select, select
+from sqlalchemy import Connection, select
 
-from justright.curve import Markers, RunOutcome
+from justright.curve import RunOutcome
 from justright.errors import NotFound
 from justright.spec.runs import RunSpec
-from justright.store.tables import point, run
+from justright.store import run_views
+from justright.store.tables import run
 from justright.views import Run
 
 
 def get(tx: Connection, run_id: str) -> Run:
-    row = tx.execute(_with_markers().where(run.c.id == run_id)).mappings().first()
-    if row is None:
+    found = run_views.of_one_job(tx, run.c.id == run_id)
+    if not found:
         raise NotFound(f"There is no run {run_id!r}.")
-    return Run.model_validate(dict(row))
+    return found[0]
 
 
 def of_job(tx: Connection, job_id: str) -> list[Run]:
-    query = _with_markers().where(run.c.job_id == job_id).order_by(run.c.position)
-    return [Run.model_validate(dict(row)) for row in tx.execute(query).mappings()]
+    return run_views.of_one_job(tx, run.c.job_id == job_id)
 
 
 def specs_of_task(tx: Connection, task_id: str) -> dict[str, RunSpec]:
@@ -51,11 +49,3 @@ def file_path(tx: Connection, run_id: str, name: str) -> str:
             f"Run {run_id} ({state}) has no {name}. A run gets it when it ends with a usable epoch."
         )
     return str(files[name])
-
-
-def _with_markers() -> Select[*tuple[Any, ...]]:
-    """A run's markers are those of its latest point."""
-    own = [run.c[name] for name in Run.model_fields if name in run.c]
-    markers = [point.c[name] for name in Markers.model_fields]
-    latest = (point.c.run_id == run.c.id) & (point.c.epoch == run.c.epoch)
-    return select(*own, *markers).select_from(run.outerjoin(point, latest))

@@ -109,6 +109,9 @@ run = Table(
     _belongs_to("job"),
     _belongs_to("task"),
     Column("position", Integer, nullable=False),
+    Column("label", CleanText, nullable=False),
+    Column("setting", Document, nullable=False),
+    Column("error", CleanText),
     Column("spec", Document, nullable=False),
     Column("state", CleanText, nullable=False),
     Column("epoch", Integer, nullable=False, default=0),
@@ -126,6 +129,32 @@ point = Table(
     *(_point_column(name, field.annotation) for name, field in Point.model_fields.items()),
     PrimaryKeyConstraint("run_id", "epoch"),
     Index(None, "job_id", "event"),
+)
+
+model = Table(
+    "model",
+    metadata,
+    Column("id", CleanText, primary_key=True),
+    _belongs_to("dataset"),
+    # Kept apart, so that a list need not read every member's spec.
+    Column("summary", Document, nullable=False),
+    Column("info", Document, nullable=False),
+    Column("folder", CleanText, nullable=False),
+    Column("created_at", UtcTime, nullable=False, default=now(), index=True),
+)
+
+reveal = Table(
+    "reveal",
+    metadata,
+    _belongs_to("dataset", index=False),
+    Column("number", Integer, nullable=False),
+    _belongs_to("model"),
+    Column("caller", CleanText, nullable=False),
+    Column("loss", Double),
+    Column("error", Double, nullable=False),
+    Column("score", Document, nullable=False),
+    Column("created_at", UtcTime, nullable=False, default=now()),
+    PrimaryKeyConstraint("dataset_id", "number"),
 )
 
 worker = Table(

@@ -3,14 +3,17 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, select, update
+from sqlalchemy import ColumnElement, Connection, Row, delete, func, select, update
 
 from justright.results import JobResult
-from justright.store import lifecycle
+from justright.store import lifecycle, models
+from justright.store.models import StoredModel
 from justright.store.sql import now
-from justright.store.tables import point, run, task
+from justright.store.tables import job, point, run, task
 
 TaskKind = Literal["pack", "finish"]
+
+_TRIED_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
@@ -37,8 +40,56 @@ def queued_of_job(tx: Connection, job_id: str, kind: TaskKind | None = None) -> 
     return list(tx.scalars(query.where(task.c.kind == kind) if kind else query))
 
 
-def claim(tx: Connection, task_id: str, worker_id: str, lease_seconds: float) -> Lease | None:
-    """Take a queued task. For a doubled, stale or stray delivery, return None."""
+def claim(tx: Connection, woken_for: str, worker_id: str, lease_seconds: float) -> Lease | None:
+    """Answer a wake-up with the task whose turn it is, or None if nothing is queued.
+
+    Messages come in the order they were sent, so taking the named task would make a small job
+    wait for all of a large one. No task is lost: each has a message, and each message takes one.
+    """
+    for job_id, task_id in _in_turn(tx, woken_for):
+        with tx.begin_nested() as attempt:
+            # SQLite waits for a lock only if the transaction has not read anything yet.
+            lifecycle.lock(tx, job_id)
+            if lease := take(tx, task_id, worker_id, lease_seconds):
+                return lease
+            # Another worker was quicker. Holding this job's lock and the next could deadlock.
+            attempt.rollback()
+    return None
+
+
+def _in_turn(tx: Connection, woken_for: str) -> list[tuple[str, str]]:
+    """First the job with the fewest running tasks, then the one that has waited longest."""
+    other = task.alias()
+    waiting_jobs = select(task.c.job_id).where(task.c.state == "queued")
+    turns = (
+        select(
+            other.c.job_id,
+            func.count().filter(other.c.state == "running").label("running"),
+            func.max(other.c.lease_expires_at).label("last_served"),
+        )
+        .where(other.c.job_id.in_(waiting_jobs))
+        .group_by(other.c.job_id)
+        .subquery()
+    )
+    place_in_job = select(func.min(run.c.position)).where(run.c.task_id == task.c.id)
+    query = (
+        select(task.c.job_id, task.c.id)
+        .select_from(task.join(job).join(turns, turns.c.job_id == task.c.job_id))
+        .where(task.c.state == "queued")
+        .order_by(
+            # A job's last task has no message of its own: whoever names it must take it.
+            ((task.c.kind == "finish") & (task.c.id == woken_for)).desc(),
+            turns.c.running,
+            turns.c.last_served.nulls_first(),
+            job.c.created_at,
+            place_in_job.scalar_subquery(),
+        )
+    )
+    return [(row.job_id, row.id) for row in tx.execute(query.limit(_TRIED_AT_ONCE))]
+
+
+def take(tx: Connection, task_id: str, worker_id: str, lease_seconds: float) -> Lease | None:
+    """Lease this task, or return None if it is not queued."""
     claimable = (task.c.id == task_id, task.c.state == "queued")
     job_id = tx.scalar(select(task.c.job_id).where(*claimable))
     if job_id is None:
@@ -64,33 +115,45 @@ def claim(tx: Connection, task_id: str, worker_id: str, lease_seconds: float) ->
 
 def renew(tx: Connection, lease: Lease) -> bool:
     """Extend the lease or raise LeaseLost, and say whether the job is to be cancelled."""
-    job, _ = _fenced_update(tx, lease, lease_expires_at=now(lease.seconds))
-    return bool(job.cancel_requested)
+    locked, _ = _fenced_update(tx, lease, lease_expires_at=now(lease.seconds))
+    return bool(locked.cancel_requested)
 
 
-def complete(tx: Connection, lease: Lease, result: JobResult | None = None) -> None:
-    """The task is done. The one that finishes the job brings its result."""
-    _fenced_update(tx, lease, state="done")
+def complete(
+    tx: Connection, lease: Lease, result: JobResult | None = None, model: StoredModel | None = None
+) -> None:
+    """The task is done. The one that finishes the job brings its result and its model."""
+    locked, _ = _fenced_update(tx, lease, state="done")
     if lease.kind == "finish":
+        if model and not locked.cancel_requested:
+            models.add(tx, model)
+            lifecycle.announce(tx, lease.job_id, model_id=model.info.id)
         lifecycle.end(tx, lease.job_id, "succeeded", result=result)
     else:
         lifecycle.settle(tx, lease.job_id)
 
 
 def fail(tx: Connection, lease: Lease, error: str) -> None:
-    """Fail the whole job, with no further attempt."""
-    renew(tx, lease)
-    lifecycle.end(tx, lease.job_id, "failed", error=error)
+    """Make no further attempt. A pack takes only its own runs with it, unless no other is left."""
+    cancel_requested = renew(tx, lease)
+    if not cancel_requested:
+        unfinished = update(run).where(run.c.task_id == lease.task_id, run.c.state == "running")
+        tx.execute(unfinished.values(state="failed", error=error))
+    others = select(run.c.id).where(run.c.job_id == lease.job_id, run.c.state != "failed")
+    if lease.kind == "pack" and not cancel_requested and tx.scalar(others.limit(1)):
+        complete(tx, lease)
+    else:
+        lifecycle.end(tx, lease.job_id, "failed", error=error)
 
 
 def retry(tx: Connection, lease: Lease, cause: str, max_attempts: int) -> None:
-    """Count a failure. Queue the task again, or fail the job if that was the last attempt."""
+    """Count a failure. Queue the task again, or fail it if that was the last attempt."""
     _, failures = _fenced_update(tx, lease, failures=task.c.failures + 1)
     if failures < max_attempts:
         hand_back(tx, lease)
     else:
         attempts = "1 attempt" if failures == 1 else f"{failures} attempts"
-        fail(tx, lease, f"The job was given up after {attempts}. {cause}")
+        fail(tx, lease, f"The work was given up after {attempts}. {cause}")
 
 
 def hand_back(tx: Connection, lease: Lease) -> None:
@@ -109,12 +172,12 @@ def held_by(lease: Lease) -> ColumnElement[bool]:
 def _fenced_update(tx: Connection, lease: Lease, **changes: Any) -> tuple[Row[Any], int]:
     """Change the task if the lease holds. Return the job's row and the task's failures."""
     # The lock lasts until the commit, so a takeover lands wholly before or after this write.
-    job = lifecycle.lock(tx, lease.job_id)
+    locked = lifecycle.lock(tx, lease.job_id)
     change = update(task).where(held_by(lease)).values(changes)
     failures = tx.scalar(change.returning(task.c.failures))
     if failures is None:
         raise LeaseLost(lease)
-    return job, failures
+    return locked, failures
 
 
 def _start_runs_afresh(tx: Connection, task_id: str) -> None:

@@ -68,6 +68,9 @@ def upgrade() -> None:
         _belongs_to("job"),
         _belongs_to("task"),
         sa.Column("position", sa.Integer, nullable=False),
+        sa.Column("label", sa.Text, nullable=False),
+        sa.Column("setting", sa.JSON, nullable=False),
+        sa.Column("error", sa.Text),
         sa.Column("spec", sa.JSON, nullable=False),
         sa.Column("state", sa.Text, nullable=False),
         sa.Column("epoch", sa.Integer, nullable=False),
@@ -102,6 +105,27 @@ def upgrade() -> None:
         sa.Column("learning_rate", sa.Double),
         sa.PrimaryKeyConstraint("run_id", "epoch"),
         sa.Index("ix_point_job_id_event", "job_id", "event"),
+    )
+    op.create_table(
+        "model",
+        sa.Column("id", sa.Text, primary_key=True),
+        _belongs_to("dataset"),
+        sa.Column("summary", sa.JSON, nullable=False),
+        sa.Column("info", sa.JSON, nullable=False),
+        sa.Column("folder", sa.Text, nullable=False),
+        sa.Column("created_at", Time, nullable=False, index=True),
+    )
+    op.create_table(
+        "reveal",
+        _belongs_to("dataset", index=False),
+        sa.Column("number", sa.Integer, nullable=False),
+        _belongs_to("model"),
+        sa.Column("caller", sa.Text, nullable=False),
+        sa.Column("loss", sa.Double),
+        sa.Column("error", sa.Double, nullable=False),
+        sa.Column("score", sa.JSON, nullable=False),
+        sa.Column("created_at", Time, nullable=False),
+        sa.PrimaryKeyConstraint("dataset_id", "number"),
     )
     op.create_table(
         "worker",

@@ -1,6 +1,6 @@
 import pytest
 
-from justright.cli.spec_options import describe_choices, train_spec
+from justright.cli.spec_options import describe_choices, train_spec, varied
 from justright.errors import InvalidInput
 from justright.spec.jobs import TrainJob
 from justright.spec.networks import Linear, Mlp
@@ -58,3 +58,16 @@ def test_a_network_is_chosen_by_name():
 def test_a_bad_spec_is_refused_with_its_cause(regularizers, assignments, message):
     with pytest.raises(InvalidInput, match=message):
         train_spec({}, regularizers, assignments)
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("0,0.1", [0, 0.1]),
+        ("[64],[8,8]", [[64], [8, 8]]),
+        ("adam, sgd", ["adam", "sgd"]),
+        ("1e-4..0.1:log", {"low": "1e-4", "high": "0.1", "log": True}),
+    ],
+)
+def test_vary_takes_numbers_lists_words_and_ranges(text, values):
+    assert varied(f"a.b={text}") == ("a.b", values)

@@ -95,7 +95,7 @@ class Queue:
 
     def claim(self, job_id: str) -> tasks.Lease:
         self.do(workers.beat, WORKER)
-        return self.do(tasks.claim, self.queued(job_id)[0], WORKER.id, 600)
+        return self.do(tasks.take, self.queued(job_id)[0], WORKER.id, 600)
 
     def run_ids(self, lease: tasks.Lease) -> list[str]:
         return list(self.do(runs.specs_of_task, lease.task_id))

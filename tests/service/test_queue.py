@@ -36,9 +36,9 @@ def test_job_without_packs_goes_straight_to_its_finish(queue):
 
 def test_doubled_delivery_is_claimed_once(queue):
     (task_id,) = queue.queued(queue.submit())
-    leases = at_once(*[partial(queue.do, tasks.claim, task_id, WORKER.id, 60)] * 6)
+    leases = at_once(*[partial(queue.do, tasks.take, task_id, WORKER.id, 60)] * 6)
     assert sum(lease is not None for lease in leases) == 1
-    assert queue.do(tasks.claim, "no-such-task", WORKER.id, 60) is None
+    assert queue.do(tasks.take, "no-such-task", WORKER.id, 60) is None
 
 
 def test_packs_that_end_together_still_release_the_finish(queue):
@@ -200,7 +200,7 @@ def test_queued_job_is_cancelled_at_once(queue):
 
     job = queue.job(job_id)
     assert (job.state, job.runs[0].state) == ("cancelled", "cancelled")
-    assert queue.do(tasks.claim, task_id, WORKER.id, 60) is None
+    assert queue.do(tasks.take, task_id, WORKER.id, 60) is None
 
 
 def test_running_job_is_cancelled_once_its_worker_has_stopped(queue):
@@ -237,10 +237,10 @@ def test_cancelled_job_whose_worker_then_dies_is_not_run_again(queue, db):
 def test_cancel_that_races_a_worker_leaves_one_consistent_ending(queue):
     def work(task_id, job_id):
         with suppress(LeaseLost):
-            if lease := queue.do(tasks.claim, task_id, WORKER.id, 60):
+            if lease := queue.do(tasks.take, task_id, WORKER.id, 60):
                 queue.complete_pack(lease)
                 for finishing in queue.queued(job_id):
-                    if last := queue.do(tasks.claim, finishing, WORKER.id, 60):
+                    if last := queue.do(tasks.take, finishing, WORKER.id, 60):
                         queue.do(tasks.complete, last, RESULT)
 
     for _ in range(10):
