@@ -7,6 +7,7 @@ from fastapi import Depends, Query, Request
 from sqlalchemy import Engine
 
 from justright.app.intake import DatasetIntake
+from justright.app.model_desk import ModelDesk
 from justright.app.poller import Poller
 from justright.dispatch import Dispatcher
 from justright.settings import Settings
@@ -23,6 +24,7 @@ class Services:
     dispatcher: Dispatcher
     intake: DatasetIntake
     poller: Poller
+    desk: ModelDesk
 
 
 async def _services(request: Request) -> Services:

@@ -4,6 +4,7 @@ They are middleware, not dependencies, because FastAPI reads the body before it 
 that a new route is closed unless it is listed here.
 """
 
+import re
 from collections.abc import Mapping
 from ipaddress import ip_address
 
@@ -21,7 +22,9 @@ from justright.app.problems import database_unavailable, problem, wants_json
 from justright.settings import Settings
 
 _UPLOAD_PATHS = ("/api/v1/datasets", "/api/v1/datasets/inspect")
+_PREDICT_PATH = re.compile(r"/api/v1/models/[^/]+/predict")
 _BODY_LIMIT = ByteSize(2**20)
+_ROWS_LIMIT = ByteSize(16 * 2**20)
 
 # Plotly sets inline styles, and draws the images that it saves through blob: and data: addresses.
 _POLICY = (
@@ -86,8 +89,11 @@ class Guard:
     def _limit_body(self, request: Request, receive: Receive) -> Receive:
         """Starlette has a limiter, but its answer is plain text that does not state the limit."""
         limit, way_out = _BODY_LIMIT, ""
-        if request.scope["path"] in _UPLOAD_PATHS:
+        predicts = _PREDICT_PATH.fullmatch(request.scope["path"])
+        if request.scope["path"] in _UPLOAD_PATHS or (predicts and brings_file(request)):
             limit, way_out = self._settings.max_upload_size, " JUSTRIGHT_MAX_UPLOAD_SIZE sets it."
+        elif predicts:
+            limit, way_out = _ROWS_LIMIT, " Send fewer rows at a time, or send them as a file."
         declared = request.headers.get("content-length", "")
         received = 0
 
@@ -105,6 +111,10 @@ class Guard:
             return message
 
         return limited
+
+
+def brings_file(request: Request) -> bool:
+    return request.headers.get("content-type", "").lower().startswith("multipart/form-data")
 
 
 def _add_headers(send: Send) -> Send:

@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 from anyio import CapacityLimiter, to_thread
-from fastapi import UploadFile
 from sqlalchemy import Engine
+from starlette.datastructures import UploadFile
 
 from justright.data.info import Inspection
 from justright.data.samples import build_sample
@@ -37,7 +37,7 @@ class DatasetIntake:
         def work(scratch: Path) -> Inspection:
             from justright.data.reading import inspect_file
 
-            return inspect_file(_save(file, scratch), _name_of(file))
+            return inspect_file(save_upload(file, scratch), name_of(file))
 
         return await self._in_thread(work)
 
@@ -47,7 +47,7 @@ class DatasetIntake:
 
             folder = scratch / "dataset"
             folder.mkdir()
-            info = build_dataset(_save(file, scratch), _name_of(file), options, folder)
+            info = build_dataset(save_upload(file, scratch), name_of(file), options, folder)
             return datasets.add(self._engine, self._artifacts, info, folder)
 
         return await self._in_thread(work)
@@ -67,7 +67,7 @@ class DatasetIntake:
         return await to_thread.run_sync(with_scratch, limiter=self._limiter)
 
 
-def _save(file: UploadFile, scratch: Path) -> Path:
+def save_upload(file: UploadFile, scratch: Path) -> Path:
     """The user's name for the file never becomes part of a path."""
     path = scratch / "upload"
     with path.open("wb") as copy:
@@ -76,6 +76,6 @@ def _save(file: UploadFile, scratch: Path) -> Path:
     return path
 
 
-def _name_of(file: UploadFile) -> str:
+def name_of(file: UploadFile) -> str:
     name = (file.filename or "").replace("\\", "/").rpartition("/")[2]
     return "".join(filter(str.isprintable, name))[-_NAME_LENGTH:] or "upload"

@@ -9,6 +9,7 @@ from justright.app.api import routes as api
 from justright.app.dependencies import Database, Services
 from justright.app.guard import Guard
 from justright.app.intake import DatasetIntake
+from justright.app.model_desk import ModelDesk
 from justright.app.pages import assets
 from justright.app.pages import routes as pages
 from justright.app.poller import Poller
@@ -47,6 +48,7 @@ def create_app(settings: Settings) -> FastAPI:
         dispatcher=Dispatcher(settings),
         intake=DatasetIntake(settings, engine, artifacts),
         poller=Poller(engine),
+        desk=ModelDesk(settings, engine, artifacts),
     )
     app.add_middleware(Guard, settings=settings, engine=engine)
     handle_errors(app)

@@ -10,13 +10,12 @@ from justright.dispatch import Dispatcher
 from justright.errors import Cancelled, JustrightError
 from justright.pipeline.events import EpochDone, RunDone
 from justright.pipeline.training import Machine, train_pack
-from justright.results import JobResult
 from justright.settings import Settings
 from justright.store import datasets, jobs, runs, tasks
 from justright.store.artifacts import Artifacts
 from justright.store.progress import NewPoint, RunEnded
 from justright.store.tasks import Lease, LeaseLost
-from justright.worker.finisher import finish
+from justright.worker.finisher import Ending, finish
 from justright.worker.recorder import Recorder
 
 logger = logging.getLogger(__name__)
@@ -66,9 +65,9 @@ class Runner:
         try:
             try:
                 with Recorder(self.engine, lease) as recorder:
-                    result = self._work(lease, recorder)
+                    ending = self._work(lease, recorder)
                 with self.engine.begin() as tx:
-                    tasks.complete(tx, lease, result)
+                    tasks.complete(tx, lease, *ending)
             except LeaseLost:
                 raise
             except Exception as error:
@@ -90,13 +89,13 @@ class Runner:
                 tasks.retry(tx, lease, _describe(error), self.settings.max_attempts)
         self.dispatcher.wake([lease.task_id])
 
-    def _work(self, lease: Lease, recorder: Recorder) -> JobResult | None:
+    def _work(self, lease: Lease, recorder: Recorder) -> Ending:
         if lease.attempt > 1:
             self.artifacts.discard(lease.folder(lease.attempt - 1))
         if lease.kind == "finish":
             return self._finish(lease, recorder)
         self._train(lease, recorder)
-        return None
+        return Ending()
 
     def _must_stop(self, recorder: Recorder) -> bool:
         return recorder.should_stop or self.shutting_down
@@ -128,13 +127,13 @@ class Runner:
             self.artifacts.write(paths[name], content)
         return RunEnded(run_id, done.outcome, paths)
 
-    def _finish(self, lease: Lease, recorder: Recorder) -> JobResult | None:
+    def _finish(self, lease: Lease, recorder: Recorder) -> Ending:
         try:
             return finish(self.engine, self.artifacts, lease, lambda: self._must_stop(recorder))
         except Cancelled:
             if self.shutting_down:
                 raise _ShuttingDown from None
-            return None  # completing a job that was asked to stop ends it as cancelled
+            return Ending()  # completing a job that was asked to stop ends it as cancelled
 
 
 def _describe(error: Exception) -> str:

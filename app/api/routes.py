@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Request
 from fastapi.security import HTTPBearer
 
 from justright.app import problems
-from justright.app.api import datasets, jobs, lessons, runs
+from justright.app.api import datasets, jobs, lessons, models, runs
 from justright.views import FieldError, Problem
 
 
@@ -31,6 +31,7 @@ router = APIRouter(
 router.include_router(datasets.router)
 router.include_router(jobs.router)
 router.include_router(lessons.router)
+router.include_router(models.router)
 router.include_router(runs.router)
 
 

@@ -43,6 +43,7 @@ class Archive:
         check_limit(name, "unpacked bytes", sum(entry.file_size for entry in entries))
         self._entries = {path: entry for entry in entries if _is_content(path := _path(entry))}
         self.files = sorted(self._entries)
+        self.files_as_packed = list(self._entries)
 
     @property
     def is_workbook(self) -> bool:

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+from collections.abc import Callable
 from itertools import chain
 from pathlib import Path
 from typing import IO
@@ -18,6 +19,8 @@ from justright.data.text import unique_names
 from justright.data.wording import listed, quoted
 from justright.errors import InvalidInput
 
+FindTable = Callable[[pl.DataFrame, str], RawTable]
+
 _DAMAGE = (
     clevercsv.Error,
     fastexcel.FastExcelError,
@@ -26,20 +29,21 @@ _DAMAGE = (
 )
 
 
-def read_raw_table(path: Path, name: str) -> RawTable:
+def read_raw_table(path: Path, name: str, find: FindTable = find_table) -> RawTable:
+    """`find` picks the table out of the cells of a text or a sheet."""
     with path.open("rb") as stream, refusing_damage(name, *_DAMAGE):
         magic = stream.read(4)
         stream.seek(0)
         if magic == b"PAR1":
             return _read_parquet(stream, name)
         if magic == ZIP_MAGIC:
-            return _read_zip(path, Archive(stream, name))
+            return _read_zip(path, Archive(stream, name), find)
         if is_gzip(magic):
-            return _read_text(io.BufferedReader(gzip.GzipFile(fileobj=stream)), name)
-        return _read_text(stream, name)
+            return _read_text(io.BufferedReader(gzip.GzipFile(fileobj=stream)), name, find)
+        return _read_text(stream, name, find)
 
 
-def _read_text(stream: IO[bytes], name: str) -> RawTable:
+def _read_text(stream: IO[bytes], name: str, find: FindTable) -> RawTable:
     blocks = decode(stream, name)
     head = next(blocks, "")
     if not head.strip():
@@ -49,7 +53,7 @@ def _read_text(stream: IO[bytes], name: str) -> RawTable:
         return _read_json_lines("".join(chain([head], blocks)), name)
     if start.startswith(("[{", "[[", "<?xml", "<!", "<html")):
         raise InvalidInput(f"{name} is a JSON, XML or HTML document, not a table. Save it as CSV.")
-    return find_table(split_cells(head, blocks, name), name)
+    return find(split_cells(head, blocks, name), name)
 
 
 def _read_json_lines(text: str, name: str) -> RawTable:
@@ -68,18 +72,18 @@ def _read_parquet(stream: IO[bytes], name: str) -> RawTable:
     return _flatten(scan.collect(), name)
 
 
-def _read_zip(path: Path, archive: Archive) -> RawTable:
+def _read_zip(path: Path, archive: Archive, find: FindTable) -> RawTable:
     if archive.is_workbook:
-        return _read_workbook(path, archive.name)
+        return _read_workbook(path, archive.name, find)
     if len(archive.files) != 1:
         raise InvalidInput(
             f"{archive.name} holds {listed(archive.files) or 'no file'}. "
             "Upload one table on its own, or folders of images."
         )
-    return _read_text(archive.open(archive.files[0]), archive.name)
+    return _read_text(archive.open(archive.files[0]), archive.name, find)
 
 
-def _read_workbook(path: Path, name: str) -> RawTable:
+def _read_workbook(path: Path, name: str, find: FindTable) -> RawTable:
     workbook = fastexcel.read_excel(path.read_bytes())
     sheets = [
         workbook.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string")
@@ -87,7 +91,7 @@ def _read_workbook(path: Path, name: str) -> RawTable:
     ]
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     check_shape(name, sheet.height, sheet.width)
-    table = find_table(sheet.to_polars(), name)
+    table = find(sheet.to_polars(), name)
     if sum(sheet.height > 0 for sheet in sheets) > 1:
         table.warnings.append(f"Only the largest sheet, {quoted(sheet.name)}, was read.")
     return table

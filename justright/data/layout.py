@@ -2,11 +2,13 @@
 
 import math
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import polars as pl
 
-from justright.data.header import ROWS_TO_STUDY, Row, find_header
+from justright.data.header import DEEPEST_HEADER, ROWS_TO_STUDY, Row, find_header
+from justright.data.limits import check_shape
 from justright.data.text import unique_names
 from justright.data.wording import counted, listed
 from justright.errors import InvalidInput
@@ -26,9 +28,7 @@ class RawTable:
 
 
 def find_table(grid: pl.DataFrame, name: str) -> RawTable:
-    grid = _without_blanks(grid)
-    if grid.is_empty():
-        raise InvalidInput(f"{name} is empty. Upload a table with one row for each example.")
+    grid = _without_blanks(grid, name)
     top = grid.drop(ROW, FILLED).head(ROWS_TO_STUDY).rows()
     header = find_header(top)
     body = grid.slice(header.data_start)
@@ -38,7 +38,7 @@ def find_table(grid: pl.DataFrame, name: str) -> RawTable:
     warnings = []
     names: Row
     if header.row is None:
-        names = tuple(f"column_{i}" for i in range(1, len(top[0]) + 1))
+        names = _numbered(len(top[0]))
         warnings.append(
             f"No header was found, so the columns are named column_1 to {names[-1]}. "
             "To name them, add a first line of names."
@@ -55,10 +55,44 @@ def find_table(grid: pl.DataFrame, name: str) -> RawTable:
             f"Left out {counted(len(left_out), 'row')} of titles, units, repeated names, totals "
             f"or notes: row {listed(left_out)}."
         )
+    return _named(_without_overlong_rows(body, names, name, warnings), names, name, warnings)
+
+
+def find_every_row(wanted: Collection[str], grid: pl.DataFrame, name: str) -> RawTable:
+    """For predictions, which must line up with the file: no row below the header is left out.
+
+    The header is the row with most of the wanted names, so that one row of data is enough.
+    """
+    grid = _without_blanks(grid, name)
+    top = grid.drop(ROW, FILLED).head(DEEPEST_HEADER).rows()
+    keys = {title.casefold() for title in wanted}
+    matches = [sum(title.casefold() in keys for title in unique_names(row)) for row in top]
+    header = matches.index(max(matches))
+    names: Row = top[header]
+    body, warnings = grid.slice(header + 1), []
+    if not any(matches) and keys <= set(numbered := _numbered(len(names))):
+        names, body = numbered, grid
+        warnings.append(f"No header was found, so the columns are column_1 to {names[-1]}.")
+    _without_overlong_rows(body, names, name, warnings, refuses_any=True)
+
+    numbers = body.get_column(ROW)
+    blank = numbers[-1] - numbers[0] + 1 - body.height if body.height else 0
+    # A blank line after every row is double spacing.
+    if blank and not (body.height > 2 and (numbers.diff().drop_nulls() == 2).all()):
+        check_shape(name, body.height + blank, len(names))
+        every = pl.int_range(numbers[0], numbers[-1] + 1, dtype=numbers.dtype, eager=True)
+        body = every.to_frame(ROW).join(body, on=ROW, how="left", maintain_order="left")
+        warnings.append(f"Kept {counted(blank, 'blank row')}, with every value missing.")
+    return _named(body, names, name, warnings)
+
+
+def _numbered(width: int) -> tuple[str, ...]:
+    return tuple(f"column_{i}" for i in range(1, width + 1))
+
+
+def _named(body: pl.DataFrame, names: Row, name: str, warnings: list[str]) -> RawTable:
     if body.is_empty():
         raise InvalidInput(f"{name} has a header but no rows. Add one row for each example.")
-    body = _without_overlong_rows(body, names, name, warnings)
-
     kept = [
         (title, column.alias("cell"))
         for title, column in zip(names, body.drop(ROW, FILLED), strict=True)
@@ -68,7 +102,7 @@ def find_table(grid: pl.DataFrame, name: str) -> RawTable:
     return RawTable(dict(zip(unique_names(titles), columns, strict=True)), warnings)
 
 
-def _without_blanks(grid: pl.DataFrame) -> pl.DataFrame:
+def _without_blanks(grid: pl.DataFrame, name: str) -> pl.DataFrame:
     """Strip the cells, number the rows as the file does, and drop blank rows and columns."""
     # Stripping copies a column, which costs far more than looking for padding.
     cells = pl.all()
@@ -78,7 +112,7 @@ def _without_blanks(grid: pl.DataFrame) -> pl.DataFrame:
     grid = grid.with_columns(pl.when(stripped != "").then(stripped).name.keep())
     used = [column for column in grid if column.null_count() < len(column)]
     if not used:
-        return pl.DataFrame()
+        raise InvalidInput(f"{name} is empty. Upload a table with one row for each example.")
     grid = (
         pl.DataFrame({str(i): column for i, column in enumerate(used)})
         .with_columns(pl.sum_horizontal(cells.is_not_null()).alias(FILLED))
@@ -133,7 +167,7 @@ def _sums_up(row: Row, above: pl.DataFrame) -> bool:
 
 
 def _without_overlong_rows(
-    body: pl.DataFrame, names: Row, name: str, warnings: list[str]
+    body: pl.DataFrame, names: Row, name: str, warnings: list[str], refuses_any: bool = False
 ) -> pl.DataFrame:
     """A stray separator shifts every cell after it, so such a row cannot be trusted."""
     width = max(i for i, title in enumerate(names, 1) if title)
@@ -143,7 +177,7 @@ def _without_overlong_rows(
     rows = body.filter(overlong).get_column(ROW).to_list()
     if not rows:
         return body
-    if len(rows) > max(min(2, body.height // 2), body.height // 20):
+    if refuses_any or len(rows) > max(min(2, body.height // 2), body.height // 20):
         raise InvalidInput(
             f"{name} has {counted(width, 'column name')}, but more cells in row {listed(rows)}. "
             "Give every column a name, and put quotes around cells that contain the separator."

@@ -58,6 +58,26 @@ def read_npz(archive: Archive) -> ArrayTable | ImageCollection:
     return collect_arrays(archive.name, arrays, warnings)
 
 
+def read_inputs(archive: Archive) -> Array:
+    """The one array to predict from. It needs no labels beside it."""
+    named = [file for file in archive.files if (role := _role(file)) and role[1] == "x"]
+    if len(files := named or archive.files) != 1:
+        raise InvalidInput(
+            f"{archive.name} holds {listed([_key(file) for file in files])}, and a prediction "
+            "takes one array. Save it alone, as in numpy.savez(file, x=inputs)."
+        )
+    x = _read_array(archive, files[0], (TRAIN, "x"))
+    if x.ndim == 0 or x.size == 0:
+        raise InvalidInput(f"{quoted(_key(files[0]))} in {archive.name} is empty. Export it again.")
+    return x
+
+
+def numbered_columns(x: Array, name: str) -> dict[str, pl.Series]:
+    x = x.reshape(len(x), -1)
+    check_shape(name, *x.shape)
+    return {f"x{i}": as_series(column) for i, column in enumerate(x.T, 1)}
+
+
 def _key(file: str) -> str:
     return file.rpartition("/")[2].removesuffix(".npy")
 
@@ -94,9 +114,7 @@ def _read_array(archive: Archive, file: str, role: Role) -> Array:
 
 
 def _as_table(name: str, arrays: LabelledArrays, warnings: list[str]) -> ArrayTable:
-    x = arrays.x.reshape(len(arrays.x), -1)
-    check_shape(name, *x.shape)
-    columns = {f"x{i}": as_series(column) for i, column in enumerate(x.T, 1)} | arrays.labels
+    columns = numbered_columns(arrays.x, name) | arrays.labels
     if arrays.split is not None:
         columns[_SPLIT_COLUMN] = pl.Series(["train", "validation", "test"]).gather(arrays.split)
     split_column = _SPLIT_COLUMN if _SPLIT_COLUMN in columns else None

@@ -16,6 +16,7 @@ from justright.spec.runs import RunSpec
 
 WEIGHTS_FILE = "weights.safetensors"
 HELD_OUT_FILE = "held_out.safetensors"
+TRACED_FILE = "traced.onnx"  # of a torch module only: its structure, or empty if that has none
 
 
 @dataclass(frozen=True)

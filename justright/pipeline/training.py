@@ -1,22 +1,27 @@
 """Train one pack of a job on this machine."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
-import safetensors.torch
+import safetensors.numpy
 import torch
 
 from justright.analysis.held_out import HeldOut
 from justright.data.arrays import Rows, TrainingData
+from justright.data.binning import Ramps
 from justright.data.loading import load_training_data
 from justright.data.subsets import Indices, choose_rows
 from justright.engine.device import choose_device, prepare_process
+from justright.engine.networks.base import Network
+from justright.engine.networks.modules import ModuleNetwork
 from justright.engine.trainer import Trained, Trainer
 from justright.errors import JobFailed
+from justright.export.tracing import trace
 from justright.pipeline.events import EpochDone, RunDone
-from justright.pipeline.finishing import HELD_OUT_FILE, WEIGHTS_FILE
+from justright.pipeline.finishing import HELD_OUT_FILE, TRACED_FILE, WEIGHTS_FILE
 from justright.pipeline.plan import host_memory_bytes
 from justright.pipeline.weights import column_weights, weight_histogram
 from justright.spec.networks import Linear
@@ -62,14 +67,21 @@ def train_on(
 ) -> Iterator[EpochDone | RunDone]:
     try:
         data, held_out = choose_rows(data, runs[0].rows)
+        ramps = Ramps.fit(data, runs[0].inputs) if runs[0].inputs.bins else None
+        data = ramps.extend(data) if ramps else data
         trainer = Trainer(runs, data, machine.device, cancelled=cancelled)
         pack = trainer.pack
         products = len(runs) * pack.feed.batch_size * pack.network.products_per_row
         # Decided by the spec and the slot alone, since the count can change the rounding.
         torch.set_num_threads(max(1, min(machine.threads, products // _PRODUCTS_PER_THREAD)))
+        structure = cache(partial(_structure, pack.network, data.train.x.shape[1:]))
         del pack  # or it would hold the tensors of members that have left
         for event in trainer.run():
-            yield _run_done(event, runs, data, held_out) if isinstance(event, Trained) else event
+            if isinstance(event, Trained):
+                done = _run_done(event, runs, data, held_out, ramps)
+                yield replace(done, files={**done.files, **structure()}) if done.files else done
+            else:
+                yield event
     except (torch.OutOfMemoryError, MemoryError) as error:
         raise JobFailed(
             f"The worker ran out of memory on {machine.device}. "
@@ -77,8 +89,19 @@ def train_on(
         ) from error
 
 
+def _structure(network: Network, shape: Sequence[int]) -> dict[str, bytes]:
+    """What a run needs beside its weights, to become a model without torch."""
+    if not isinstance(network, ModuleNetwork):
+        return {}
+    return {TRACED_FILE: trace(network.module, shape, network.layout.statistics) or b""}
+
+
 def _run_done(
-    trained: Trained, runs: Sequence[RunSpec], data: TrainingData, held_out: Indices
+    trained: Trained,
+    runs: Sequence[RunSpec],
+    data: TrainingData,
+    held_out: Indices,
+    ramps: Ramps | None,
 ) -> RunDone:
     if trained.tensors is None:
         return RunDone(trained.member, trained.outcome, {})
@@ -86,8 +109,9 @@ def _run_done(
     outcome = trained.outcome.model_copy(update={"weight_histogram": weight_histogram(weights)})
     if isinstance(runs[trained.member].network, Linear) and data.input_names:
         outcome.column_weights = column_weights(weights[0], data.input_names)
+    arrays = {name: tensor.numpy() for name, tensor in trained.tensors.items()}
     files = {
-        WEIGHTS_FILE: safetensors.torch.save(trained.tensors),
+        WEIGHTS_FILE: safetensors.numpy.save(arrays | (ramps.tensors() if ramps else {})),
         HELD_OUT_FILE: HeldOut(held_out, trained.outputs.T.numpy(), data.validation.y).to_bytes(),
     }
     return RunDone(trained.member, outcome, files)

@@ -18,10 +18,10 @@ _LARGEST_VALUE = 1e150
 
 
 def collect_arrays(name: str, arrays: LabelledArrays, warnings: list[str]) -> ImageCollection:
-    x, labels, split = _channels_last(arrays.x, name), arrays.labels, arrays.split
+    x, labels, split = channels_last(arrays.x, name), arrays.labels, arrays.split
     check_limit(name, "images", len(x))
     check_limit(f"Each image of {name}", "pixels", x.shape[1] * x.shape[2])
-    if x.dtype.kind == "f" and not (usable := _are_finite(x)).all():
+    if x.dtype.kind == "f" and not (usable := are_finite(x)).all():
         rows = [f"row {row}" for row in np.flatnonzero(~usable)]
         warnings = warnings + left_out(rows, "image", "with NaN or infinite values")
         x, split = x[usable], None if split is None else split[usable]
@@ -39,7 +39,7 @@ def collect_arrays(name: str, arrays: LabelledArrays, warnings: list[str]) -> Im
     )
 
 
-def _channels_last(x: Array, name: str) -> Array:
+def channels_last(x: Array, name: str) -> Array:
     if x.ndim == 3:
         return x[..., None]
     if x.ndim == 4:
@@ -54,21 +54,25 @@ def _channels_last(x: Array, name: str) -> Array:
     )
 
 
-def _are_finite(x: Array) -> Mask:
+def are_finite(x: Array) -> Mask:
     largest = np.float64(_LARGEST_VALUE)
     return np.concatenate([(np.abs(b) < largest).all(axis=(1, 2, 3)) for b in in_blocks(x)])
 
 
 def _render(x: Array, shape: Shape, train: Mask) -> tuple[Pixels, ValueRange | None]:
     value_range = None if x.dtype == np.uint8 else _value_range(x, train)
+    return to_pixels(x, shape, value_range), value_range
+
+
+def to_pixels(x: Array, shape: Shape, value_range: ValueRange | None) -> Pixels:
+    """From (n, height, width, channels), which holds bytes unless it has a range."""
     if value_range:
         x = np.concatenate([value_range.to_bytes(block) for block in in_blocks(x)])
     if (planes := x.transpose(0, 3, 1, 2)).shape[1:] == shape:
-        return planes, value_range
+        return planes
     if x.shape[3] == 1:
         x = x[..., 0]
-    images = fill(shape, lambda row: fit(flatten(Image.fromarray(x[row])), shape), len(x))
-    return images, value_range
+    return fill(shape, lambda row: fit(flatten(Image.fromarray(x[row])), shape), len(x))
 
 
 def _value_range(x: Array, train: Mask) -> ValueRange:

@@ -39,7 +39,7 @@ class _Survey:
 
 
 def holds_images(archive: Archive) -> bool:
-    if any(map(_is_named_like_image, archive.files)):
+    if any(map(is_named_like_image, archive.files)):
         return True
     # One file alone may be a large table, which is not worth unpacking twice.
     tried = archive.files[:_FILES_TO_TRY] if len(archive.files) >= _FILES_TO_TRY // 2 else []
@@ -52,8 +52,8 @@ def read_folders(archive: Archive) -> ImageCollection:
     results = zip(archive.files, decoding.on_all_cores(survey, archive.files), strict=True)
     surveys = {file: result for file, result in results if result}
     failed = [file for file in archive.files if file not in surveys]
-    unreadable = [file for file in failed if _is_named_like_image(file)]
-    others = [file for file in failed if not _is_named_like_image(file) and not _is_note(file)]
+    unreadable = [file for file in failed if is_named_like_image(file)]
+    others = [file for file in failed if not is_named_like_image(file) and not _is_note(file)]
     if not surveys:
         raise InvalidInput(
             f"{archive.name} has no readable image among {listed(unreadable + others)}. "
@@ -85,7 +85,7 @@ def read_folders(archive: Archive) -> ImageCollection:
     )
 
 
-def _is_named_like_image(file: str) -> bool:
+def is_named_like_image(file: str) -> bool:
     return PurePosixPath(file).suffix.casefold() in _SUFFIXES
 
 
@@ -93,7 +93,7 @@ def _is_note(file: str) -> bool:
     return PurePosixPath(file).name.casefold().startswith(_NOTES)
 
 
-def _read(archive: Archive, file: str) -> tuple[bytes, str]:
+def read_entry(archive: Archive, file: str) -> tuple[bytes, str]:
     name = f"{quoted(file)} in {archive.name}"
     check_limit(name, "bytes", archive.size(file))
     with archive.open(file) as stream:
@@ -101,10 +101,10 @@ def _read(archive: Archive, file: str) -> tuple[bytes, str]:
 
 
 def _survey(archive: Archive, most_kept: int, file: str) -> _Survey | None:
-    if archive.size(file) > LIMITS["bytes"] and not _is_named_like_image(file):
+    if archive.size(file) > LIMITS["bytes"] and not is_named_like_image(file):
         return None
     try:
-        image, size = decoding.decode(*_read(archive, file))
+        image, size = decoding.decode(*read_entry(archive, file))
     except (UnreadableImage, *DAMAGE):
         return None
     pixels = np.asarray(image)
@@ -143,6 +143,6 @@ def _render(
     def stored(row: int) -> Pixels:
         if (kept := found[row].pixels) is not None:
             return decoding.fit(Image.fromarray(kept), shape)
-        return decoding.read_image(*_read(archive, files[row]), shape)
+        return decoding.read_image(*read_entry(archive, files[row]), shape)
 
     return decoding.fill(shape, stored, len(files)), None

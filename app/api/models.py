@@ -1,0 +1,67 @@
+"""Make, read, test and download models."""
+
+from collections.abc import Iterator
+from typing import IO
+
+from anyio import to_thread
+from fastapi import APIRouter, Request
+from fastapi.responses import StreamingResponse
+
+from justright.app.api import predictions
+from justright.app.dependencies import Database, Limit, Offset, Shared
+from justright.models import ChosenRuns, Model, ModelSummary, Revealed
+from justright.store import models
+
+router = APIRouter(prefix="/models", tags=["models"])
+router.include_router(predictions.router)
+
+_ZIP = "application/zip"
+
+
+@router.post("", status_code=201)
+async def make_model(chosen: ChosenRuns, shared: Shared) -> Model:
+    """Average runs of one dataset, calibrate, and export."""
+    return await to_thread.run_sync(shared.desk.make, chosen, limiter=shared.desk.long_work)
+
+
+@router.get("")
+def list_models(
+    db: Database, limit: Limit = 50, offset: Offset = 0, dataset_id: str | None = None
+) -> list[ModelSummary]:
+    with db.begin() as tx:
+        return models.list_recent(tx, limit, offset, dataset_id)
+
+
+@router.get("/{model_id}")
+def get_model(model_id: str, db: Database) -> Model:
+    with db.begin() as tx:
+        return models.get(tx, model_id)
+
+
+@router.post("/{model_id}/test")
+async def reveal_test_score(model_id: str, request: Request, shared: Shared) -> Revealed:
+    """Score the model on the sealed test rows. Every call is recorded on the dataset."""
+    desk, caller = shared.desk, request.state.caller
+    return await to_thread.run_sync(desk.reveal, model_id, caller, limiter=desk.long_work)
+
+
+@router.get(
+    "/{model_id}/download",
+    response_class=StreamingResponse,
+    responses={200: {"content": {_ZIP: {}}}},
+)
+def download_model(model_id: str, shared: Shared) -> StreamingResponse:
+    """The bundle: ONNX, safetensors, preprocessing, calibration and a model card."""
+    file = shared.desk.bundle(model_id)
+    headers = {
+        "Content-Length": str(file.tell()),
+        "Content-Disposition": f'attachment; filename="{model_id}.zip"',
+    }
+    return StreamingResponse(_chunks(file), 200, headers, _ZIP)
+
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        while chunk := file.read(2**20):
+            yield chunk

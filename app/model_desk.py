@@ -1,0 +1,94 @@
+"""The server's work with models. Every method blocks, so routes call them in threads."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+from threading import Condition
+from typing import IO, TYPE_CHECKING
+
+from anyio import CapacityLimiter
+from cachetools import LRUCache, cached
+from sqlalchemy import Engine
+from starlette.datastructures import UploadFile
+
+from justright.app.intake import name_of, save_upload
+from justright.models import ChosenRuns, Model, Revealed
+from justright.predictions import PredictOptions
+from justright.serving.bundle import write_zip
+from justright.settings import Settings
+from justright.store import datasets, models, reveals
+from justright.store.artifacts import Artifacts
+from justright.store.gathering import chosen_runs, open_runs
+from justright.store.sql import new_id
+
+if TYPE_CHECKING:
+    from justright.serving.answers import Answers
+    from justright.serving.predictor import Predictor
+
+CACHE_BYTES = 2**30
+_SESSION_BYTES = 16 * 2**20  # charged to any model, which bounds their number and their threads
+_BYTES_PER_PARAMETER = 12  # the file, the graph's own copy, and one packed for its kernels
+_LONG_TASKS_AT_ONCE = 2
+
+
+def _cached_bytes(predictor: "Predictor") -> int:
+    """A model that is larger than the cache has it to itself."""
+    return min(CACHE_BYTES, _SESSION_BYTES + _BYTES_PER_PARAMETER * predictor.info.parameters)
+
+
+class ModelDesk:
+    """ONNX, SciPy and Polars are imported on first use, because they would slow the start."""
+
+    def __init__(self, settings: Settings, engine: Engine, artifacts: Artifacts) -> None:
+        self._settings = settings
+        self._engine = engine
+        self._artifacts = artifacts
+        # Long work waits here, and leaves the shared threads to short requests.
+        self.long_work = CapacityLimiter(_LONG_TASKS_AT_ONCE)
+        cache: LRUCache[object, Predictor] = LRUCache(CACHE_BYTES, _cached_bytes)
+        self.predictor = cached(cache, condition=Condition())(self._load)
+
+    def make(self, chosen: ChosenRuns) -> Model:
+        from justright.pipeline.delivery import deliver
+
+        with self._engine.begin() as tx:
+            dataset_id, runs = chosen_runs(tx, chosen.run_ids)
+        trained = open_runs(self._engine, self._artifacts, dataset_id, runs)
+        model = deliver(trained, chosen.members, new_id())
+        folder = f"models/{model.info.id}"
+        stored = models.store_files(self._artifacts, folder, model.info, model.files)
+        with self._engine.begin() as tx:
+            models.add(tx, stored)
+            return models.get(tx, model.info.id)
+
+    def reveal(self, model_id: str, caller: str) -> Revealed:
+        from justright.pipeline.reveal import score_on_test_rows
+
+        predictor = self.predictor(model_id)
+        with self._engine.begin() as tx:
+            folder = datasets.folder_of(tx, predictor.info.dataset_id)
+        score = score_on_test_rows(predictor, self._artifacts.local_folder(folder))
+        with self._engine.begin() as tx:
+            return reveals.add(tx, predictor.info, score, caller)
+
+    def predict_upload(self, model_id: str, file: UploadFile, options: PredictOptions) -> "Answers":
+        predictor = self.predictor(model_id)
+        with TemporaryDirectory(dir=self._settings.folder("tmp")) as scratch:
+            path = save_upload(file, Path(scratch))
+            return predictor.predict_file(path, options.samples, options.seed, name_of(file))
+
+    def bundle(self, model_id: str) -> IO[bytes]:
+        """The zip, in a file that vanishes once it is closed."""
+        folder = self._local_folder(model_id)
+        file = TemporaryFile(dir=self._settings.folder("tmp"))  # noqa: SIM115
+        write_zip(folder, file)
+        return file
+
+    def _load(self, model_id: str) -> "Predictor":
+        from justright.serving.predictor import Predictor
+
+        return Predictor.load(self._local_folder(model_id))
+
+    def _local_folder(self, model_id: str) -> Path:
+        with self._engine.begin() as tx:
+            folder = models.folder_of(tx, model_id)
+        return self._artifacts.local_folder(folder)

@@ -1,0 +1,162 @@
+"""Make a model of finished runs: average them, calibrate, and export. It needs no torch."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+from hashlib import sha256
+from math import sqrt
+
+import safetensors.numpy
+
+from justright.analysis.calibration import calibrate_classes, calibrate_values
+from justright.analysis.ensembles import Comparison, Predicted, combine, compare
+from justright.data.loading import AnyPreprocessing, load_any_preprocessing, target_scale
+from justright.data.preprocessing import ClassTarget, Preprocessing
+from justright.errors import InvalidInput
+from justright.export.card import model_card
+from justright.export.ensemble import export_ensemble
+from justright.export.graph import Net
+from justright.models import Calibration, EnsembleGain, Member, ModelInfo, TemperatureCalibration
+from justright.pipeline.finishing import TRACED_FILE, FinishedRun, JobRuns
+from justright.serving import bundle
+from justright.spec.networks import Linear, Mlp
+
+MOST_PARAMETERS = 500_000_000  # an ONNX file holds 2 GiB
+_FEW_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Delivered:
+    info: ModelInfo
+    files: Mapping[str, bytes]  # the bundle, by name
+
+
+def deliver(
+    trained: JobRuns, members: Mapping[str, float], model_id: str, job_id: str | None = None
+) -> Delivered:
+    """`members` gives the weights of some of the runs, by id. They need not sum to 1."""
+    runs = [run for run in trained.runs if members.get(run.id, 0) > 0]
+    total = sum(members[run.id] for run in runs)
+    weights = [members[run.id] / total for run in runs]
+    sizes = _count_parameters(runs)
+    dataset, preprocessing = trained.dataset, load_any_preprocessing(trained.dataset_folder)
+
+    predicted = [Predicted.of(run.held_out()) for run in runs]
+    ensemble = combine(predicted, weights)
+    target = preprocessing.target
+    calibration: Calibration = (
+        calibrate_classes(ensemble)
+        if isinstance(target, ClassTarget)
+        else calibrate_values(ensemble, target.spreads)
+    )
+    losses, shown = compare(ensemble, predicted, weights), partial(_as_on_curves, preprocessing)
+
+    nets = [_net(f"members.{place}", run) for place, run in enumerate(runs)]
+    onnx_file, dropout = export_ensemble(nets, weights, preprocessing, calibration)
+    names = preprocessing.input_names if isinstance(preprocessing, Preprocessing) else ()
+    features = dict.fromkeys(names)
+    info = ModelInfo(
+        id=model_id,
+        job_id=job_id,
+        dataset_id=dataset.id,
+        dataset_name=dataset.name,
+        task=dataset.task,
+        networks=list(dict.fromkeys(run.spec.network.type for run in runs)),
+        member_count=len(runs),
+        parameters=sum(sizes),
+        held_out_loss=(
+            calibration.after.loss
+            if isinstance(calibration, TemperatureCalibration)
+            else shown(losses.ensemble)
+        ),
+        created_at=datetime.now(UTC),
+        takes="images" if dataset.is_images else "table",
+        input_shape=dataset.input_shape,
+        features=list(features),
+        other_columns=[column.name for column in dataset.columns if column.name not in features],
+        targets=dataset.targets,
+        classes=dataset.classes,
+        members=[
+            Member(
+                run_id=run.id,
+                weight=weights[place],
+                spec=run.spec,
+                parameters=sizes[place],
+                held_out_rows=len(predicted[place].rows),
+                held_out_loss=shown(losses.members[place]),
+            )
+            for place, run in enumerate(runs)
+        ],
+        ensemble=_gain(losses, runs, preprocessing) if len(runs) > 1 else None,
+        calibration=calibration,
+        dropout=dropout,
+        onnx_sha256=sha256(onnx_file).hexdigest(),
+        warnings=_warnings(calibration),
+    )
+    tensors = {f"{net.name}.{name}": each for net in nets for name, each in net.tensors.items()}
+    files = {
+        bundle.INFO_FILE: bundle.info_file(info),
+        bundle.ONNX_FILE: onnx_file,
+        bundle.WEIGHTS_FILE: safetensors.numpy.save(tensors),
+        bundle.PREPROCESSING_FILE: preprocessing.model_dump_json(indent=1).encode(),
+        bundle.CALIBRATION_FILE: calibration.model_dump_json(indent=1).encode(),
+        bundle.CARD_FILE: model_card(info).encode(),
+    }
+    return Delivered(info, files)
+
+
+def _count_parameters(runs: Sequence[FinishedRun]) -> list[int]:
+    for run in runs:
+        if not run.is_usable:
+            raise InvalidInput(
+                f"Run {run.id} has no weights: it has not ended, or it kept no epoch. "
+                "Wait for it, or leave it out."
+            )
+    sizes = [run.outcome.parameters for run in runs if run.outcome]
+    if sum(sizes) > MOST_PARAMETERS:
+        raise InvalidInput(
+            f"The model would have {sum(sizes):,} parameters, and one ONNX file holds "
+            f"{MOST_PARAMETERS:,}. Use fewer or smaller networks."
+        )
+    return sizes
+
+
+def _net(name: str, run: FinishedRun) -> Net:
+    if isinstance(run.spec.network, Linear | Mlp):
+        return Net(name, run.spec, run.tensors())
+    if not (traced := run.read(TRACED_FILE)):
+        raise InvalidInput(
+            f"Run {run.id} cannot become a model, because its network does not export to ONNX. "
+            "The worker's log says why. Its weights can be downloaded, or use another backbone."
+        )
+    return Net(name, run.spec, run.tensors(), traced)
+
+
+def _as_on_curves(preprocessing: AnyPreprocessing, mean_loss: float) -> float:
+    """Log loss as it is, and a standardized squared error as RMSE."""
+    target = preprocessing.target
+    return mean_loss if isinstance(target, ClassTarget) else sqrt(mean_loss) * target_scale(target)
+
+
+def _gain(
+    losses: Comparison, runs: Sequence[FinishedRun], preprocessing: AnyPreprocessing
+) -> EnsembleGain:
+    shown, best = partial(_as_on_curves, preprocessing), losses.best
+    return EnsembleGain(
+        loss=shown(losses.ensemble),
+        members_mean_loss=shown(losses.members_mean),
+        best_run_id=runs[best].id,
+        best_member_loss=shown(losses.members[best]),
+        loss_on_best_members_rows=shown(losses.ensemble_on_their_rows[best]),
+    )
+
+
+def _warnings(calibration: Calibration) -> list[str]:
+    if calibration.rows >= _FEW_ROWS:
+        return []
+    what = "probabilities" if isinstance(calibration, TemperatureCalibration) else "intervals"
+    return [
+        f"The calibration rests on few rows ({calibration.rows}), so the {what} are rough. "
+        "An ensemble over folds is calibrated on all the non-test rows."
+    ]

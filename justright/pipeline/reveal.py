@@ -1,0 +1,46 @@
+"""Score a model on its dataset's test rows. Nothing else opens their file."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from safetensors.numpy import load_file
+
+from justright.analysis.scoring import score_classes, score_values
+from justright.data import folder as files
+from justright.data.loading import AnyPreprocessing, load_any_preprocessing
+from justright.data.preprocessing import ClassTarget, Preprocessing, encode, encode_target
+from justright.errors import Conflict
+from justright.models import ConformalCalibration, Score
+from justright.serving.inputs import ModelInputs
+from justright.serving.predictor import Predictor
+
+
+def score_on_test_rows(predictor: Predictor, dataset_folder: Path) -> Score:
+    dataset, model = files.read_info(dataset_folder), predictor.info
+    if not dataset.splits.test:
+        raise Conflict(
+            f"{dataset.name} has no test rows, so its models have no test score. Upload it again "
+            "with some rows marked as test, or without a split of your own."
+        )
+    preprocessing = load_any_preprocessing(dataset_folder)
+    x, y = _test_rows(dataset_folder, preprocessing)
+    outputs = predictor.outputs(ModelInputs(len(y), x.__getitem__, []))
+    target = preprocessing.target
+    if isinstance(target, ClassTarget):
+        return score_classes(outputs, y, model.classes)
+    assert isinstance(model.calibration, ConformalCalibration)
+    centers = [scale.center for scale in target.scales.values()]
+    in_units = y * np.array(list(target.spreads.values())) + centers
+    half_widths = [each.half_width for each in model.calibration.targets]
+    return score_values(outputs, in_units, half_widths, target.spreads)
+
+
+def _test_rows(folder: Path, preprocessing: AnyPreprocessing) -> tuple[NDArray[Any], NDArray[Any]]:
+    if isinstance(preprocessing, Preprocessing):
+        columns = pl.read_parquet(folder / files.TEST_FILE, glob=False).to_dict()
+        return encode(preprocessing, columns), encode_target(preprocessing, columns)
+    images = load_file(folder / files.TEST_IMAGES_FILE)
+    return images["x"], images["y"]
