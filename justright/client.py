@@ -1,16 +1,20 @@
 """A small typed client of the REST API."""
 
+import json
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import IO, Any, Self
+from urllib.parse import quote
 
 import httpx
 from httpx_sse import EventSource
 
 from justright.errors import Conflict, InvalidInput, JustrightError, NotFound, TooLarge
+from justright.models import ChosenRuns, Model, Revealed
+from justright.predictions import WARNINGS_HEADER, Predictions, PredictOptions
 from justright.settings import Settings
 from justright.spec.datasets import DatasetOptions
 from justright.spec.jobs import JobSpec
@@ -18,6 +22,8 @@ from justright.views import FINISHED, Dataset, Job, PointEvent
 
 _GET_A_TOKEN = "On the server's machine, run: export JUSTRIGHT_TOKEN=$(justright token)"
 _ERRORS = {400: InvalidInput, 404: NotFound, 409: Conflict, 413: TooLarge, 422: InvalidInput}
+# For an answer that comes only once a whole file or test set has been worked through.
+_PATIENT = httpx.Timeout(None, connect=5)
 _LOOPBACK = {"127.0.0.1", "localhost", "::1"}
 
 
@@ -61,10 +67,9 @@ class Client:
             answer = self._request(
                 "POST",
                 "/datasets",
-                files={"file": (path.name.encode(errors="replace").decode(), file)},
+                files=_as_upload(path, file),
                 data=options.model_dump(exclude_none=True),
-                # The answer comes only once the whole file has been read and split.
-                timeout=httpx.Timeout(None, connect=5),
+                timeout=_PATIENT,
             )
         return Dataset.model_validate_json(answer)
 
@@ -77,6 +82,47 @@ class Client:
 
     def cancel(self, job_id: str) -> Job:
         return Job.model_validate_json(self._request("POST", f"/jobs/{job_id}/cancel"))
+
+    def model(self, model_id: str) -> Model:
+        return Model.model_validate_json(self._request("GET", _model_path(model_id)))
+
+    def make_model(self, chosen: ChosenRuns) -> Model:
+        answer = self._request("POST", "/models", json=chosen.model_dump(), timeout=_PATIENT)
+        return Model.model_validate_json(answer)
+
+    def test(self, model_id: str) -> Revealed:
+        answer = self._request("POST", f"{_model_path(model_id)}/test", timeout=_PATIENT)
+        return Revealed.model_validate_json(answer)
+
+    def predict(
+        self, model_id: str, rows: list[dict[str, Any]], samples: int = 0, seed: int = 0
+    ) -> Predictions:
+        body = {"rows": rows, "samples": samples, "seed": seed}
+        answer = self._request("POST", f"{_model_path(model_id)}/predict", json=body)
+        return Predictions.model_validate_json(answer)
+
+    def predict_file(
+        self, model_id: str, path: Path, options: PredictOptions
+    ) -> tuple[bytes, list[str]]:
+        """The answer as it came, in CSV or JSON, and the warnings that a CSV has no room for."""
+        with (
+            path.open("rb") as file,
+            self._open(
+                "POST",
+                f"{_model_path(model_id)}/predict",
+                files=_as_upload(path, file),
+                data=options.model_dump(),
+                timeout=_PATIENT,
+            ) as response,
+        ):
+            return response.read(), json.loads(response.headers.get(WARNINGS_HEADER, "[]"))
+
+    def download(self, model_id: str, path: Path) -> None:
+        with (
+            self._open("GET", f"{_model_path(model_id)}/download") as response,
+            path.open("wb") as file,
+        ):
+            file.writelines(response.iter_bytes())
 
     def page(self, job_id: str) -> str:
         return f"{self.url}/jobs/{job_id}"
@@ -143,6 +189,14 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self._http.close()
+
+
+def _model_path(model_id: str) -> str:
+    return f"/models/{quote(model_id, safe='', errors='replace')}"
+
+
+def _as_upload(path: Path, file: IO[bytes]) -> dict[str, tuple[str, IO[bytes]]]:
+    return {"file": (path.name.encode(errors="replace").decode(), file)}
 
 
 def _web_address(url: str) -> httpx.URL:

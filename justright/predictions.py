@@ -8,6 +8,7 @@ from justright.models import Interval
 from justright.spec.base import Spec
 
 IMAGE_FIELD = "image"
+WARNINGS_HEADER = "Justright-Warnings"  # of a CSV answer: a JSON array
 
 # A number for one target, and by name for classes or several targets.
 Numbers: TypeAlias = float | dict[str, float]

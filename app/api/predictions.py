@@ -12,7 +12,7 @@ from starlette.datastructures import UploadFile
 from justright.app.dependencies import Shared
 from justright.app.guard import brings_file
 from justright.errors import InvalidInput
-from justright.predictions import Predictions, PredictOptions, PredictRows
+from justright.predictions import WARNINGS_HEADER, Predictions, PredictOptions, PredictRows
 
 if TYPE_CHECKING:
     from justright.serving.answers import Answers
@@ -95,6 +95,6 @@ def _respond(answers: "Answers", options: PredictOptions) -> Response:
         warnings = json.dumps([*shown, "The JSON answer has more warnings."])
     headers = {
         "Content-Disposition": 'attachment; filename="predictions.csv"',
-        "Justright-Warnings": warnings,
+        WARNINGS_HEADER: warnings,
     }
     return Response(answers.to_csv(), headers=headers, media_type="text/csv")

@@ -50,6 +50,8 @@ def run_job(client: "Client", spec: JobSpec, as_json: bool) -> "Job":
             job.result.summary,
         ):
             tell(line)
+    if job.model_id:
+        tell(f"Model: {job.model_id}")
     return job
 
 

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from justright.cli import inspect, lesson, service, study, train
+from justright.cli import auto, inspect, lesson, models, predict, service, study, train
 from justright.cli.errors import one_line_errors
 from justright.cli.run_options import EPILOG
 
@@ -21,6 +21,9 @@ for command in (service.up, service.server, service.worker, service.migrate, ser
     app.command()(command)
 app.command(epilog=EPILOG)(train.train)
 app.command(epilog=EPILOG)(study.study)
+for on_models in (predict.predict, models.test, models.download, models.combine):
+    app.command()(on_models)
+app.command()(auto.auto)
 app.command()(lesson.lesson)
 app.command()(inspect.inspect)
 

@@ -80,7 +80,7 @@ def find_every_row(wanted: Collection[str], grid: pl.DataFrame, name: str) -> Ra
     # A blank line after every row is double spacing.
     if blank and not (body.height > 2 and (numbers.diff().drop_nulls() == 2).all()):
         check_shape(name, body.height + blank, len(names))
-        every = pl.int_range(numbers[0], numbers[-1] + 1, dtype=numbers.dtype, eager=True)
+        every = pl.int_range(numbers[0], numbers[-1] + 1, eager=True).cast(numbers.dtype)
         body = every.to_frame(ROW).join(body, on=ROW, how="left", maintain_order="left")
         warnings.append(f"Kept {counted(blank, 'blank row')}, with every value missing.")
     return _named(body, names, name, warnings)

@@ -15,7 +15,7 @@ from typing import Any
 import onnx
 import torch
 from torch import Tensor, nn
-from torch.onnx import symbolic_helper
+from torch.onnx import register_custom_op_symbolic  # type: ignore[attr-defined]
 
 from justright.export.graph import OPSET
 from justright.export.traced import IMAGES, MASK, TENSOR
@@ -47,8 +47,8 @@ def trace(module: nn.Module, shape: Sequence[int], trained: Collection[str]) -> 
     file = BytesIO()
     with torch.no_grad(), warnings.catch_warnings(action="ignore"):
         module.eval()(images, note_mask)
-        torch.onnx.register_custom_op_symbolic("aten::copy", _copy, OPSET)
-        torch.onnx.register_custom_op_symbolic("aten::_upsample_bilinear2d_aa", _resize, OPSET)
+        register_custom_op_symbolic("aten::copy", _copy, OPSET)
+        register_custom_op_symbolic("aten::_upsample_bilinear2d_aa", _resize, OPSET)
         try:
             torch.onnx.export(
                 _WithMasks(module, list(masks)).eval(),
@@ -83,7 +83,8 @@ def _copy(graph: Any, target: Any, source: Any, *_: Any) -> Any:
 
 
 def _resize(graph: Any, images: Any, size: Any, *_: Any) -> Any:
-    leading = symbolic_helper._slice_helper(graph, graph.op("Shape", images), [0], [0], [2])
-    absent = symbolic_helper._optional_input_placeholder_tensor(graph)
-    sizes = graph.op("Concat", leading, size, axis_i=0)
+    """Bilinear with antialiasing, as `resized` asks for."""
+    first_two = graph.op("Shape", images, end_i=2)
+    absent = graph.op("Constant", value_t=torch.empty(0))
+    sizes = graph.op("Concat", first_two, size, axis_i=0)
     return graph.op("Resize", images, absent, absent, sizes, mode_s="linear", antialias_i=1)

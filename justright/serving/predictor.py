@@ -90,6 +90,9 @@ class Predictor:
                 f"The network overflows on row {finite.argmin() + 1}, so it has no answer there. "
                 "Check that row, or train again with a lower learning rate."
             )
+        if self.info.classes:
+            # Strict consumers check that float64 probabilities sum to 1 within float64's error.
+            outputs = outputs / outputs.sum(axis=1, keepdims=True, dtype=np.float64)
         return outputs
 
     def _answer(self, inputs: ModelInputs, samples: int, seed: int) -> Answers:
