@@ -19,6 +19,23 @@ class TrainResult(BaseModel):
     l2_equivalents: L2Equivalents | None = None
 
 
+class TriedSetting(BaseModel):
+    """One setting of an auto job, trained once on each fold."""
+
+    label: str
+    run_ids: list[str]
+    loss: float = Field(description="Out of fold, before calibration: log loss, or RMSE.")
+    weight: float = Field(description="Its share of the model. 0 if it was left out.")
+
+
+class AutoResult(BaseModel):
+    kind: Literal["auto"] = "auto"
+    summary: str
+    folds: int = Field(description="1 if time allowed only the dataset's own validation rows.")
+    loss: float = Field(description="The ensemble's, on the rows that also chose its members.")
+    settings: list[TriedSetting] = Field(description="The lowest loss first.")
+
+
 class Axis(BaseModel):
     title: str
     scale: Literal["linear", "log", "percent"] = "linear"
@@ -59,7 +76,7 @@ class LessonResult(BaseModel):
 
 
 JobResult = Annotated[
-    TrainResult | StudyResult | LessonResult,
+    TrainResult | StudyResult | AutoResult | LessonResult,
     Field(discriminator="kind"),
     default_tag("kind", "train"),
 ]

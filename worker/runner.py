@@ -2,15 +2,19 @@
 
 import logging
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from sqlalchemy import Engine
 
 from justright.dispatch import Dispatcher
 from justright.errors import Cancelled, JustrightError
-from justright.pipeline.events import EpochDone, RunDone
+from justright.pipeline.auto import search
+from justright.pipeline.events import EpochDone, RunDone, RunsAdded
 from justright.pipeline.training import Machine, train_pack
 from justright.settings import Settings
+from justright.spec.jobs import AutoJob
 from justright.store import datasets, jobs, runs, tasks
 from justright.store.artifacts import Artifacts
 from justright.store.progress import NewPoint, RunEnded
@@ -101,25 +105,34 @@ class Runner:
         return recorder.should_stop or self.shutting_down
 
     def _train(self, lease: Lease, recorder: Recorder) -> None:
+        began = time.monotonic()
         with self.engine.begin() as tx:
-            members = runs.specs_of_task(tx, lease.task_id)
-            dataset_id = jobs.get(tx, lease.job_id).dataset_id
-            assert dataset_id, "Only a job with a dataset has packs"
-            folder = datasets.folder_of(tx, dataset_id)
+            members, job = runs.specs_of_task(tx, lease.task_id), jobs.get(tx, lease.job_id)
+            assert job.dataset_id, "Only a job with a dataset has packs"
+            stored_at = datasets.folder_of(tx, job.dataset_id)
+        folder, must_stop = (
+            self.artifacts.local_folder(stored_at),
+            partial(self._must_stop, recorder),
+        )
+        events: Iterator[RunsAdded | EpochDone | RunDone]
+        if isinstance(job.spec, AutoJob):
+            events = search(job.spec, folder, self.machine, must_stop, began)
+        else:
+            events = train_pack(list(members.values()), folder, self.machine, must_stop)
         run_ids = list(members)
-        for event in train_pack(
-            list(members.values()),
-            self.artifacts.local_folder(folder),
-            self.machine,
-            cancelled=lambda: self._must_stop(recorder),
-        ):
+        for event in events:
             # The trainer takes a shutdown for a cancel, so what it says then is not recorded.
             if self.shutting_down:
-                raise _ShuttingDown
+                break
             if isinstance(event, EpochDone):
                 recorder.add(NewPoint(run_ids[event.member], event.point))
-            else:
+            elif isinstance(event, RunDone):
                 recorder.add(self._store_files(lease, run_ids[event.member], event))
+            else:
+                with self.engine.begin() as tx:
+                    run_ids += tasks.add_runs(tx, lease, event.runs)
+        if self.shutting_down:
+            raise _ShuttingDown
 
     def _store_files(self, lease: Lease, run_id: str, done: RunDone) -> RunEnded:
         paths = {name: f"{lease.folder()}/{run_id}/{name}" for name in done.files}

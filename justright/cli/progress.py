@@ -23,8 +23,8 @@ def show_progress(job: Job, events: Iterable[JobEvent], file: TextIO) -> Job:
     )
     # A lesson has no epochs to count, so its bar only pulses.
     limit = job.spec.training.max_epochs if job.spec.kind == "train" else None
-    of_many = len(job.runs) > 1
-    task = bar.add_task("", total=len(job.runs) if of_many else limit)
+    of_many = len(job.runs) > 1 or job.spec.kind == "auto"
+    task = bar.add_task("", total=(len(job.runs) or None) if of_many else limit)
     epochs = 0
     shown = ""
     with bar if live else nullcontext():
@@ -88,6 +88,8 @@ def _waiting_line(job: Job) -> str:
 
 
 def _runs_line(job: Job) -> str:
+    if job.spec.kind == "auto":
+        return f"Searching: {_ended(job)} runs have ended"
     if _ended(job) == len(job.runs):
         return f"All {len(job.runs)} runs have ended. Working out the result"
     return f"{_ended(job)}/{len(job.runs)} runs have ended"

@@ -1,7 +1,7 @@
-"""The options that `train` and `study` share: a file, and how to train on it."""
+"""The options that `train`, `study` and `auto` share: a file, and how to train on it."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
@@ -13,7 +13,7 @@ from justright.cli.following import AsJson, run_job
 from justright.cli.spec_options import checked, describe_choices, describe_field, train_spec
 from justright.cli.terminal import note, say
 from justright.spec.datasets import DatasetOptions, Task
-from justright.spec.jobs import TrainJob
+from justright.spec.jobs import AutoJob, TrainJob
 from justright.spec.study import StudyJob
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class Request:
     spec: TrainJob  # with no dataset yet
     as_json: bool
 
-    def run(self, spec: TrainJob | StudyJob) -> "Job":
+    def run(self, spec: TrainJob | StudyJob | AutoJob) -> "Job":
         """Upload the file, submit the job and follow it."""
         from justright.client import Client
 
@@ -52,9 +52,12 @@ class Request:
             return run_job(client, spec.model_copy(update={"dataset_id": dataset.id}), self.as_json)
 
 
-def with_run_options(command: Callable[..., None]) -> Callable[..., None]:
+def with_run_options(
+    command: Callable[..., None], only: Container[str] | None = None
+) -> Callable[..., None]:
     """Show Typer the shared options in place of the command's first parameter, a Request."""
-    shared = inspect.signature(_request).parameters
+    offered = inspect.signature(_request).parameters
+    shared = {name: each for name, each in offered.items() if only is None or name in only}
     _, *own = inspect.signature(command).parameters.values()
 
     @wraps(command)

@@ -76,6 +76,12 @@ class Member:
         done = max(step - warmup, 0) / (steps - warmup)
         return rate * (1 - done if training.schedule == "linear" else (1 + cos(pi * done)) / 2)
 
+    def next_scoring(self, epochs_done: int) -> int:
+        every = self.spec.training.score_every
+        return min(
+            (epochs_done // every + 1) * every, self.epochs_before_phase + self.phase.max_epochs
+        )
+
     def observe(self, epoch: int, figures: dict[str, float]) -> bool:
         """Take in an epoch's usable figures, and say whether its weights are the ones to keep."""
         self.loss.offer(figures["val_loss"], epoch)

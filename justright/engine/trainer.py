@@ -68,7 +68,8 @@ class Trainer:
         self._cancelled = cancelled
         self._target_scale = data.target_scale
         self._worst_loss = _DIVERGED * (log(data.classes) if data.classes else data.target_scale)
-        self._epochs_done = 0
+        self._epochs_trained = 0
+        self._epochs_done = 0  # trained and scored
 
     @property
     def pack(self) -> Pack:
@@ -79,12 +80,16 @@ class Trainer:
         began = time.perf_counter()
         while True:
             try:
-                figures = self._train_epoch()
+                self._train_until_scoring()
+                figures = self._score()
             except _Cancelled:
                 yield from (self._leave(i, "cancelled") for i in range(len(self.pack.members)))
                 return
             seconds, staying = time.perf_counter() - began, []
             for place, member in enumerate(self.pack.members):
+                if member.next_scoring(self._epochs_done - 1) > self._epochs_done:
+                    staying.append(place)  # scored only for another member's last epoch
+                    continue
                 point, stop = self._judge(place, figures[place], seconds)
                 yield EpochDone(member.index, point)
                 if stop:
@@ -100,23 +105,29 @@ class Trainer:
         if self._cancelled():
             raise _Cancelled
 
-    def _train_epoch(self) -> list[dict[str, float]]:
-        """Train one epoch, and give each member's figures."""
+    def _train_until_scoring(self) -> None:
+        pack = self.pack
+        due = min(member.next_scoring(self._epochs_done) for member in pack.members)
+        for epoch in range(self._epochs_done, due):
+            batches = pack.feed.epoch(pack.seeds, epoch)
+            for step, batch in enumerate(batches, epoch * pack.feed.steps_per_epoch):
+                self._poll()
+                self._stepper.step_(batch, step)
+        self._epochs_trained = due
+
+    def _score(self) -> list[dict[str, float]]:
+        """Each member's figures."""
         stepper, pack = self._stepper, self.pack
-        step = self._epochs_done * pack.feed.steps_per_epoch
-        for batch in pack.feed.epoch(pack.seeds, self._epochs_done):
-            self._poll()
-            stepper.step_(batch, step)
-            step += 1
         self._scored = stepper.end_epoch()
         figures, self._outputs = evaluate(pack, self._scored, self._target_scale, self._poll)
         figures["penalty"] = stepper.penalty(self._scored.weights)
-        self._epochs_done += 1
+        self._epochs_done = self._epochs_trained
+        last_step = self._epochs_done * pack.feed.steps_per_epoch - 1
         # One transfer from the device for the whole epoch.
         rows = torch.stack([figure.double() for figure in figures.values()], dim=1).tolist()
         return [
             dict(zip(figures, row, strict=True), learning_rate=rate)
-            for row, rate in zip(rows, stepper.rates(step - 1, pack.feed.batch_size), strict=True)
+            for row, rate in zip(rows, stepper.rates(last_step, pack.feed.batch_size), strict=True)
         ]
 
     def _judge(
@@ -167,6 +178,10 @@ class Trainer:
         )
         tensors = {name: view[0].to("cpu", copy=True) for name, view in layout.views(best).items()}
         outputs = self._best_outputs()[place].to("cpu", copy=True)
+        if member.spec.early_stopping.soften and member.best and member.best.temperature:
+            head = list(layout.weights)[-1].removesuffix(".weight")
+            for tensor in (outputs, tensors[f"{head}.weight"], tensors[f"{head}.bias"]):
+                tensor /= max(member.best.temperature, 1)
         return Trained(
             member.index, outcome, tensors if member.best else None, outputs, tuple(layout.weights)
         )

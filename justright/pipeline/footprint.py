@@ -26,8 +26,10 @@ class Footprint:
 
 
 def footprint(run: RunSpec, dataset: DatasetInfo) -> Footprint:
-    inputs, splits = prod(dataset.input_shape), dataset.splits
-    parameters, activations = _network_size(run.network, dataset.input_shape, dataset.outputs)
+    numbers = sum(column.kind in ("number", "date") for column in dataset.columns)
+    shape = [dataset.input_shape[0] + numbers * run.inputs.bins, *dataset.input_shape[1:]]
+    inputs, splits = prod(shape), dataset.splits
+    parameters, activations = _network_size(run.network, shape, dataset.outputs)
     batch_size = min(run.training.batch_size, splits.train)
     floats = (
         parameters * (_COPIES_OF_PARAMETERS + len(run.regularizers))

@@ -10,7 +10,7 @@ from justright.errors import InvalidInput
 from justright.pipeline.footprint import footprint
 from justright.pipeline.packing import pack_runs
 from justright.pipeline.study import study_runs
-from justright.spec.jobs import TrainJob
+from justright.spec.jobs import AutoJob, TrainJob
 from justright.spec.networks import Linear, Mlp, Pretrained
 from justright.spec.paths import run_of
 from justright.spec.regularizers import Augment, LabelSmoothing
@@ -28,12 +28,15 @@ def host_memory_bytes() -> int:
 
 
 def plan_job(
-    spec: TrainJob | StudyJob,
+    spec: TrainJob | StudyJob | AutoJob,
     dataset: DatasetInfo,
     memory_bytes: int,
     backbones: Collection[str] = (),
 ) -> list[list[RunSpec]]:
     """The job's runs, as one list for each pack."""
+    if isinstance(spec, AutoJob):
+        _check_fits(RunSpec(), dataset, memory_bytes)
+        return [[]]  # one task, which adds runs as it searches
     runs = study_runs(spec, dataset) if isinstance(spec, StudyJob) else [run_of(spec)]
     for run in runs:
         _check_suits(run, dataset)
@@ -48,6 +51,10 @@ def _check_suits(run: RunSpec, dataset: DatasetInfo) -> None:
         raise InvalidInput(
             f"The network '{run.network.type}' is for images, and {dataset.name} is a table. "
             "Use 'mlp' or 'linear'."
+        )
+    if dataset.is_images and run.inputs.bins:
+        raise InvalidInput(
+            f"inputs.bins is for a table, and {dataset.name} holds images. Leave it at 0."
         )
     pooled = dataset.splits.train + dataset.splits.validation
     if run.rows.folds > pooled // 2:

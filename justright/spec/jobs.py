@@ -17,6 +17,21 @@ class TrainJob(RunSpec):
     dataset_id: str = Field(max_length=100, title="Dataset")
 
 
+class AutoJob(Spec):
+    """Search settings for as long as the budget lasts, and deliver an ensemble of the best."""
+
+    kind: Literal["auto"] = "auto"
+    dataset_id: str = Field(max_length=100, title="Dataset")
+    time_budget_s: float = Field(
+        default=60,
+        ge=2,
+        le=86_400,
+        title="Time budget",
+        description="Seconds from the job's start to its model. Time in the queue does not count.",
+    )
+    seed: int = Field(default=0, ge=0, lt=2**53, description="Decides what is tried.")
+
+
 class LessonJob(Spec):
     """Run an experiment on generated data, where the right answer is known."""
 
@@ -27,5 +42,5 @@ class LessonJob(Spec):
 
 # Not Field(discriminator=...), which FastAPI would apply before the tag gets its default.
 JobSpec = Annotated[
-    TrainJob | StudyJob | LessonJob, Discriminator("kind"), default_tag("kind", "train")
+    TrainJob | StudyJob | AutoJob | LessonJob, Discriminator("kind"), default_tag("kind", "train")
 ]

@@ -70,6 +70,13 @@ class Training(Spec):
         title="Batch scaling",
         description="Read the learning rate as η′ for one row, and step by B·η′. Plain SGD only.",
     )
+    score_every: int = Field(
+        default=1,
+        ge=1,
+        le=1_000_000,
+        title="Score every",
+        description="Score only every this many epochs, and the last, to save time.",
+    )
     precision: Literal["auto", "fp32"] = Field(
         default="auto",
         description="auto multiplies in bf16 where the hardware has it, except in a linear model. "
@@ -101,6 +108,32 @@ class EarlyStopping(Spec):
     patience: int = Field(
         default=16, ge=1, le=1_000_000, description="Stop after this many epochs with no new best."
     )
+    soften: bool = Field(
+        default=False,
+        description="Divide the kept output layer by the epoch's temperature, if that is above 1. "
+        "Overconfident networks make a better ensemble once softened.",
+    )
+
+
+class Inputs(Spec):
+    """More ways for the network to see a table's numbers."""
+
+    bins: int = Field(
+        default=0,
+        ge=0,
+        le=256,
+        description="Also feed each number as up to this many ramps, one across each bin.",
+    )
+    edges: Literal["quantile", "tree"] = Field(
+        default="quantile", description="tree puts the edges where the target changes most."
+    )
+
+    @field_validator("bins")
+    @classmethod
+    def _not_one(cls, bins: int) -> int:
+        if bins == 1:
+            raise ValueError("one bin cuts nothing. Use 0, or 2 or more")
+        return bins
 
 
 class RowChoice(Spec):
@@ -137,19 +170,18 @@ class RunSpec(Spec):
     training: Training = Field(default_factory=Training, validate_default=True, title="Training")
     early_stopping: EarlyStopping = EarlyStopping()
     regularizers: tuple[RegularizerSpec, ...] = ()
+    inputs: Inputs = Inputs()
     rows: RowChoice = RowChoice()
 
     @property
     def pack_key(self) -> Hashable:
         """Runs can share a pack when this is equal. Everything else may differ by member."""
-        training = self.training
+        shared = {"batch_size", "optimizer", "beta2", "score_every", "precision"}
         return (
             self.network,
+            self.inputs,
             self.rows,
-            training.batch_size,
-            training.optimizer,
-            training.beta2,
-            training.precision,
+            *self.training.model_dump(include=shared).values(),
         )
 
     @field_validator("training")

@@ -1,17 +1,16 @@
 """Create and read jobs. Their states change in lifecycle.py."""
 
 from collections.abc import Sequence
-from itertools import count
 
 from sqlalchemy import Connection, insert, select
 
 from justright.errors import Conflict, NotFound
 from justright.spec.jobs import JobSpec
-from justright.spec.labels import baseline_of, label_of, setting_of
+from justright.spec.labels import baseline_of
 from justright.spec.runs import RunSpec
 from justright.store import runs, workers
 from justright.store.sql import insert_if_new, new_id
-from justright.store.tables import dataset, job, run, task
+from justright.store.tables import dataset, job, task
 from justright.views import Job, JobSummary
 
 _SUMMARIES = select(job, dataset.c.name.label("dataset_name")).select_from(job.outerjoin(dataset))
@@ -80,16 +79,9 @@ def _add_tasks(
     tx: Connection, job_id: str, packs: Sequence[Sequence[RunSpec]], baseline: RunSpec
 ) -> None:
     add_task = insert(task).values(job_id=job_id)
-    add_runs = insert(run).values(job_id=job_id, state="queued")
-    positions = count()
     for pack in packs:
         task_id = new_id()
         tx.execute(add_task, {"id": task_id, "kind": "pack", "state": "queued"})
-        members = [
-            {"id": new_id(), "task_id": task_id, "position": next(positions), "spec": member}
-            | {"setting": (setting := setting_of(member, baseline)), "label": label_of(setting)}
-            for member in pack
-        ]
-        tx.execute(add_runs, members)
+        runs.add(tx, job_id, task_id, pack, baseline, "queued")
     state = "waiting" if packs else "queued"
     tx.execute(add_task, {"id": new_id(), "kind": "finish", "state": state})

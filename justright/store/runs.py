@@ -1,14 +1,38 @@
 """Read runs, their outcomes and their files."""
 
+from collections.abc import Sequence
+
 from pydantic import BaseModel
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, insert, select
 
 from justright.curve import RunOutcome
 from justright.errors import NotFound
+from justright.spec.labels import label_of, setting_of
 from justright.spec.runs import RunSpec
 from justright.store import run_views
+from justright.store.sql import new_id
 from justright.store.tables import run
-from justright.views import Run
+from justright.views import Run, RunState
+
+
+def add(
+    tx: Connection,
+    job_id: str,
+    task_id: str,
+    specs: Sequence[RunSpec],
+    baseline: RunSpec,
+    state: RunState,
+) -> list[str]:
+    """Put runs after the job's others, labelled by how they differ from the baseline."""
+    first = tx.scalar(select(func.count()).where(run.c.job_id == job_id)) or 0
+    rows = [
+        {"id": new_id(), "position": position, "spec": spec}
+        | {"setting": (setting := setting_of(spec, baseline)), "label": label_of(setting)}
+        for position, spec in enumerate(specs, first)
+    ]
+    if rows:
+        tx.execute(insert(run).values(job_id=job_id, task_id=task_id, state=state), rows)
+    return [str(row["id"]) for row in rows]
 
 
 def get(tx: Connection, run_id: str) -> Run:

@@ -1,12 +1,14 @@
 """The queue: claim a task, hold its lease, and give it up in one of four ways."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, Row, delete, exists, func, select, update
 
 from justright.results import JobResult
-from justright.store import lifecycle, models
+from justright.spec.runs import RunSpec
+from justright.store import lifecycle, models, runs
 from justright.store.models import StoredModel
 from justright.store.sql import now
 from justright.store.tables import job, point, run, task
@@ -119,6 +121,14 @@ def renew(tx: Connection, lease: Lease) -> bool:
     return bool(locked.cancel_requested)
 
 
+def add_runs(tx: Connection, lease: Lease, specs: Sequence[RunSpec]) -> list[str]:
+    """For a task that plans as it goes. Returns the new runs' ids."""
+    renew(tx, lease)
+    run_ids = runs.add(tx, lease.job_id, lease.task_id, specs, RunSpec(), "running")
+    lifecycle.announce(tx, lease.job_id)
+    return run_ids
+
+
 def complete(
     tx: Connection, lease: Lease, result: JobResult | None = None, model: StoredModel | None = None
 ) -> None:
@@ -182,6 +192,10 @@ def _fenced_update(tx: Connection, lease: Lease, **changes: Any) -> tuple[Row[An
 
 def _start_runs_afresh(tx: Connection, task_id: str) -> None:
     members = run.c.task_id == task_id
+    # An auto job adds its own runs, and will add them anew.
+    tx.execute(
+        delete(run).where(members, exists().where(job.c.id == run.c.job_id, job.c.kind == "auto"))
+    )
     tx.execute(delete(point).where(point.c.run_id.in_(select(run.c.id).where(members))))
     tx.execute(
         update(run).where(members).values(state="running", epoch=0, outcome=None, files=None)

@@ -14,6 +14,7 @@ from sklearn import metrics
 from justright.engine import evaluation
 from justright.engine.scores import classification_figures, regression_figures
 from justright.engine.temperature import HIGHEST, LOWEST
+from justright.spec.runs import EarlyStopping
 from tests.engine.helpers import PlainMlp, classes, fit, initial_tensors, regression, spec, train
 
 
@@ -157,3 +158,21 @@ def test_a_cancel_in_mid_epoch_keeps_the_best_so_far():
     (result,) = train([spec(max_epochs=100)], classes(), cancelled=lambda: next(polls) >= 21)
     assert (result.outcome.stop_reason, result.outcome.stopped_epoch) == ("cancelled", 2)
     assert torch.equal(result.flat, train([spec(max_epochs=2)], classes())[0].flat)
+
+
+def test_scoring_less_often_changes_nothing_but_which_points_there_are():
+    runs = [spec({"type": "dropout"}, max_epochs=epochs, score_every=3) for epochs in (7, 8)]
+    shorter, longer = train(runs, classes())
+    every_epoch = fit(spec({"type": "dropout"}, max_epochs=8), classes()).curve("val_loss")
+    assert (shorter.curve("epoch"), longer.curve("epoch")) == ([3, 6, 7], [3, 6, 8])
+    assert longer.curve("val_loss") == pytest.approx([every_epoch[i] for i in (2, 5, 7)], 1e-5)
+
+
+def test_softened_weights_give_the_calibrated_loss():
+    data, run = classes(noise=3), spec(hidden=(64, 64), max_epochs=30)
+    soft = run.model_copy(update={"early_stopping": EarlyStopping(patience=30, soften=True)})
+    result = fit(soft, data)
+    best = result.outcome.best
+    assert best.temperature > 1.5
+    loss = tempered_loss(outputs_of(result, data.validation), data.validation.y, 1)
+    assert loss == pytest.approx(best.calibrated_loss, 1e-5)

@@ -16,6 +16,7 @@ GB = 10**9
 def dataset(shape=(10,), classes=("a", "b", "c")):
     return DatasetInfo.model_construct(
         name="data",
+        columns=[],
         task="classification" if classes else "regression",
         targets=["y"],
         classes=list(classes),
@@ -33,6 +34,7 @@ def plan(info, backbones=(), **fields):
     [
         (dataset(), {"regularizers": [{"type": "augment"}]}, "data is a table"),
         (dataset(), {"network": {"type": "lenet5"}}, "is for images"),
+        (dataset((1, 8, 8)), {"inputs": {"bins": 8}}, "holds images"),
         (dataset(classes=()), {"regularizers": [{"type": "label_smoothing"}]}, "is a regression"),
         (dataset(), {"network": {"hidden": [100_000, 100_000]}}, "too large for memory"),
         (dataset((3, 32, 32)), {"network": {"type": "resnet", "width": 4096}}, "too large"),

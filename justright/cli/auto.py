@@ -1,0 +1,37 @@
+"""`justright auto`: the best model that a time budget allows."""
+
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from justright.cli.run_options import Request, with_run_options
+from justright.cli.spec_options import checked
+from justright.spec.jobs import AutoJob
+
+_BUDGET = AutoJob.model_fields["time_budget_s"]
+_SHARED = {
+    "file",
+    "target",
+    "task",
+    "split_column",
+    "keep_columns",
+    "image_size",
+    "seed",
+    "as_json",
+}
+
+
+@partial(with_run_options, only=_SHARED)
+def auto(
+    request: Request,
+    time_budget: Annotated[
+        float, typer.Option(metavar="SECONDS", help=_BUDGET.description)
+    ] = _BUDGET.default,
+) -> None:
+    """Upload a file, search for good settings, and deliver a calibrated ensemble.
+
+    The server is JUSTRIGHT_URL, and the credential is JUSTRIGHT_TOKEN.
+    """
+    fields = {"dataset_id": "", "time_budget_s": time_budget, "seed": request.spec.seed}
+    request.run(checked(AutoJob, fields, see="justright auto --help"))

@@ -1,0 +1,92 @@
+"""The result of an `auto` job: its settings ranked, and the ensemble chosen from them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from math import sqrt
+
+from justright.analysis.ensembles import Predicted, combine
+from justright.auto.selection import evidence, select
+from justright.data.loading import load_any_preprocessing, target_scale
+from justright.errors import JobFailed
+from justright.pipeline.finishing import Finished, FinishedRun, JobRuns
+from justright.results import AutoResult, TriedSetting
+from justright.spec.networks import Mlp
+from justright.spec.regularizers import Augment, Dropout, WeightDecay
+from justright.spec.runs import RunSpec
+
+_MOST_MEMBERS = 80
+
+
+def finish_auto(trained: JobRuns) -> Finished:
+    bags = _bags(trained.runs)
+    pooled = [
+        combine([Predicted.of(run.held_out()) for run in bag], [1] * len(bag)) for bag in bags
+    ]
+    most = _MOST_MEMBERS // len(bags[0])
+    weights = select([evidence(each) for each in pooled], pooled[0].has_classes, most)
+    scale = target_scale(load_any_preprocessing(trained.dataset_folder).target)
+
+    def loss(predicted: Predicted) -> float:
+        mean = float(predicted.row_losses().mean())
+        return mean if predicted.has_classes else sqrt(mean) * scale
+
+    settings = [
+        TriedSetting(
+            label=_label(bag[0].spec),
+            run_ids=[run.id for run in bag],
+            loss=loss(each),
+            weight=weight,
+        )
+        for bag, each, weight in zip(bags, pooled, weights, strict=True)
+    ]
+    settings.sort(key=lambda setting: setting.loss)
+    members = {
+        run: each.weight / len(each.run_ids)
+        for each in settings
+        if each.weight
+        for run in each.run_ids
+    }
+    folds, together = bags[0][0].spec.rows.folds, loss(combine(pooled, weights))
+    rows = f"{folds} folds" if folds > 1 else "the validation rows"
+    summary = (
+        f"Settings tried: {len(settings)}, on {rows}. Networks in the model: {len(members)}. "
+        f"Its held-out {'loss' if pooled[0].has_classes else 'RMSE'} is {together:,.5g}, against "
+        f"{settings[0].loss:,.5g} for the best setting alone. The same rows chose both, so only "
+        "the test score is unbiased."
+    )
+    return Finished(
+        AutoResult(summary=summary, folds=folds, loss=together, settings=settings), members
+    )
+
+
+def _bags(runs: Sequence[FinishedRun]) -> list[list[FinishedRun]]:
+    """Each setting's runs. Only those that cover the same folds can be compared."""
+    by_seed: defaultdict[int, list[FinishedRun]] = defaultdict(list)
+    for run in runs:
+        if run.is_usable:
+            by_seed[run.spec.seed].append(run)
+    if not by_seed:
+        raise JobFailed("No network of the search reached a usable epoch. Give it more time.")
+    fullest = _folds_of(max(by_seed.values(), key=len))
+    return [bag for bag in by_seed.values() if _folds_of(bag) == fullest]
+
+
+def _folds_of(bag: Sequence[FinishedRun]) -> list[int]:
+    return [run.spec.rows.fold for run in bag]
+
+
+def _label(run: RunSpec) -> str:
+    network, training, inputs = run.network, run.training, run.inputs
+    dropout, augment = run.regularizer(Dropout), run.regularizer(Augment)
+    parts = [
+        f"MLP {len(network.hidden)}×{network.hidden[0]}"
+        if isinstance(network, Mlp)
+        else network.type,
+        inputs.bins and f"{inputs.bins} {inputs.edges} bins",
+        f"{training.optimizer.capitalize()} {training.learning_rate:g}",
+        f"{training.max_epochs} epochs",
+        dropout.rate and f"dropout {dropout.rate:g}",
+        f"decay {run.regularizer(WeightDecay).strength:g}",
+        augment.shift != 0 and ("shifts and flips" if augment.flip else "shifts"),
+    ]
+    return ", ".join(part for part in parts if isinstance(part, str))
