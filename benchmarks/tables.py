@@ -27,14 +27,18 @@ from tests.support.service import Service
 SEEDS, PATIENCE, MAX_EPOCHS = range(3), 16, 200
 
 
-def ours(service, path):
-    """(validation loss, seconds) for each seed."""
+def upload(service, path):
     form = {"target": "target", "split_column": "split"}
     with path.open("rb") as file:
-        dataset = service.http.post("/datasets", files={"file": file}, data=form).json()
+        return service.http.post("/datasets", files={"file": file}, data=form).json()["id"]
+
+
+def ours(service, path):
+    """(validation loss, seconds) for each seed."""
+    dataset_id = upload(service, path)
     for seed in SEEDS:
         began = time.perf_counter()
-        job = service.wait_for_job(service.submit(dataset["id"], seed=seed))
+        job = service.wait_for_job(service.submit(dataset_id, seed=seed))
         yield job["result"]["best"]["val_loss"], time.perf_counter() - began
 
 
