@@ -6,8 +6,6 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import onnxruntime
-from joblib import cpu_count
 from numpy.typing import NDArray
 
 from justright.data.archives import refusing_damage
@@ -18,10 +16,10 @@ from justright.serving import bundle
 from justright.serving.answers import Answers
 from justright.serving.images import ImageReader
 from justright.serving.inputs import ModelInputs
+from justright.serving.session import open_session
 from justright.serving.tables import TableReader
 
 MOST_NUMBERS = 10_000_000  # in one answer
-_MOST_THREADS = 4
 _ROWS_AT_ONCE = {"table": 1024, "images": 32}
 
 
@@ -37,15 +35,7 @@ class Predictor:
             if info.takes == "images"
             else TableReader(Preprocessing.model_validate_json(fitted), info.other_columns)
         )
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 3  # or it warns that dropout_masks is no constant
-        options.intra_op_num_threads = min(cpu_count(), _MOST_THREADS)
-        # An idle model must neither spin on a core nor keep the memory of its largest request.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.enable_cpu_mem_arena = False
-        self._session = onnxruntime.InferenceSession(
-            read(bundle.ONNX_FILE), options, providers=["CPUExecutionProvider"]
-        )
+        self._session = open_session(read(bundle.ONNX_FILE))
         self._output = bundle.PROBABILITIES if info.classes else bundle.VALUES
 
     @classmethod

@@ -199,3 +199,17 @@ def test_an_image_models_test_score_is_that_of_its_predictions(bench, image_jobs
     probabilities = numbers(bench.predict_file(job, zipped(files)))
     expected = log_loss([name.split("/")[1] for name in files], probabilities)
     assert ok(bench.reveal(job))["loss"] == pytest.approx(expected, 1e-4)
+
+
+def test_a_network_that_exports_wrongly_is_no_model_and_keeps_its_weights(
+    bench, image_jobs, monkeypatch
+):
+    def negating(graph, target, source, *_):
+        return graph.op("Neg", source)
+
+    monkeypatch.setattr("justright.export.tracing._copy", negating)
+    job_id = bench.submit(image_jobs["lenet5"]["dataset_id"], network=NETWORKS["lenet5"])
+    bench.runner.run(*bench.queued(job_id))
+    job = bench.get(f"/jobs/{job_id}")
+    assert "does not export to ONNX" in job["error"]
+    assert bench.api.get(f"/runs/{job['runs'][0]['id']}/weights").is_success
