@@ -7,6 +7,7 @@ from functools import cache
 from justright.app.pages.fields import Field, Schema, fields_of
 from justright.spec.jobs import JobSpec, LessonJob, TrainJob
 from justright.spec.networks import Pretrained
+from justright.spec.runs import RunSpec
 
 
 @cache
@@ -21,7 +22,7 @@ def _schema_offering(backbones: tuple[str, ...]) -> Schema:
     return schema
 
 
-def train_fields(spec: TrainJob | None, backbones: Sequence[str] = ()) -> list[Field]:
+def train_fields(spec: RunSpec | None, backbones: Sequence[str] = ()) -> list[Field]:
     """The fields of a training job but its dataset: sections first, then the loose ones."""
     values = spec.model_dump(mode="json") if spec else {}
     fields = fields_of(_schema_offering(tuple(backbones)), values)

@@ -25,7 +25,8 @@ def bands(curves: Sequence[RunCurve], stride: int) -> tuple[list[int], list[int]
     epochs = np.unique([1, *range(stride, ends.max(), stride), ends.max()])
     values = np.empty((len(tables), len(epochs), tables[0].shape[1] - 1))
     for curve, table, end, row in zip(curves, tables, ends, values, strict=True):
-        row[:] = table[np.searchsorted(table[:, 0], epochs).clip(max=len(table) - 1), 1:]
+        row[:] = table[np.searchsorted(table[:, 0], epochs, side="right") - 1, 1:]
+        row[epochs < table[0, 0]] = np.nan
         if not curve.has_ended:
             row[epochs > end] = np.nan
     with warnings.catch_warnings():

@@ -22,14 +22,12 @@ def conclude(table: Sequence[SettingScore], figure: str) -> tuple[Verdict, str]:
             "Everything tried was worse than early stopping alone. "
             f"The closest, {label}, {_effect(change, figure)}."
         )
+    best = f"The best of {len(others)} tried, {label}," if len(others) > 1 else label
     sentence = (
-        f"No clear difference from early stopping alone. The best of {len(others)} tried, {label}, "
-        if len(others) > 1
-        else f"No clear difference from early stopping alone. {label} "
-    ) + (
-        f"changed {figure} by {_signed(change.estimate)} "
-        f"({_signed(change.low)} to {_signed(change.high)})."
+        f"No clear difference from early stopping alone. {best} changed {figure} {_by(change)}."
     )
+    if worse := sum(each.low > 0 for each in changes.values()):
+        sentence += f" {worse} {'was' if worse == 1 else 'were'} clearly worse."
     if steady := next((name for name, each in changes.items() if each.high < 0), None):
         sentence += f" {steady} gained less, but clearly: it {_effect(changes[steady], 'it')}."
     return "no_clear_difference", sentence
@@ -50,7 +48,10 @@ def describe_learning_curve(table: Sequence[SettingScore], figure: str) -> str:
         return sentence
     if before.change.low > 0:
         return f"{sentence} It still fell after {before.train_rows:,}, so more rows should help."
-    return f"{sentence} The rows after the first {before.train_rows:,} brought no clear gain."
+    return (
+        f"{sentence} Whether more rows would help is unclear: "
+        f"stopping at {before.train_rows:,} changed it {_by(before.change)}."
+    )
 
 
 def _without_comparison(
@@ -71,6 +72,10 @@ def _effect(change: Change, figure: str) -> str:
     least, most = sorted([abs(change.low), abs(change.high)])
     verb = "lowered" if change.estimate < 0 else "raised"
     return f"{verb} {figure} by {_percent(change.estimate)} ({_percent(least)} to {_percent(most)})"
+
+
+def _by(change: Change) -> str:
+    return f"by {_signed(change.estimate)} ({_signed(change.low)} to {_signed(change.high)})"
 
 
 def _percent(share: float) -> str:

@@ -11,18 +11,19 @@ from justright.findings import Diagnosis, Evidence, Fit
 from justright.spec.runs import RunSpec
 
 # Shares of the loss of guessing, or of the validation loss. Regression compares squared errors.
-_FAR_OF_GUESSING, _FAR_OF_VALIDATION = 0.1, 0.2
+_FAR_OF_GUESSING, _FAR_OF_VALIDATION = 0.1, 0.25
+_MEMORIZED_OF_GUESSING, _MEMORIZED_OF_VALIDATION = 0.03, 0.9
 _NO_GAP_OF_VALIDATION = 0.05
 _LITTLE_LEARNT_OF_GUESSING = 2 / 3
 _MUCH_LEFT_OF_GUESSING = 0.2
-_CLEAR_RISE, _CLEAR_FALL = 0.1, 0.02
+_CLEAR_RISE = 0.1
+_CLEAR_FALL_OF_GUESSING, _CLEAR_FALL_OF_VALIDATION = 0.002, 0.02
 
 
 class Losses(NamedTuple):
     epoch: int
     train: float
     validation: float
-    calibrated: float
 
 
 @dataclass(frozen=True)
@@ -79,12 +80,18 @@ def _judge(
 
     def is_far(at: Losses) -> bool:
         gap = share(at.validation, guess) - share(at.train, guess)
-        return gap > _FAR_OF_GUESSING and share(at.train, at.validation) < 1 - _FAR_OF_VALIDATION
+        relative = 1 - share(at.train, at.validation)
+        return (gap > _FAR_OF_GUESSING and relative > _FAR_OF_VALIDATION) or (
+            gap > _MEMORIZED_OF_GUESSING and relative > _MEMORIZED_OF_VALIDATION
+        )
+
+    def is_close(first: float, second: float) -> bool:
+        return share(first, second) > 1 - _NO_GAP_OF_VALIDATION
 
     def both(at: Losses) -> str:
         return f"validation {loss} is {_number(at.validation)} and train {loss} {_number(at.train)}"
 
-    if _is_improving(run, course, kept, last):
+    if _is_improving(run, course, kept, last, guess):
         earlier = course.earlier
         if earlier is None or earlier.validation <= kept.validation:
             return "still_improving", (
@@ -108,7 +115,10 @@ def _judge(
             f"train {loss} went from {_number(kept.train)} to {_number(last.train)}."
         )
     left = share(min(kept.train, last.train), guess)
-    no_gap = share(last.train, last.validation) > 1 - _NO_GAP_OF_VALIDATION
+    # No gap at the end, or none at the kept epoch and nothing more learnt since.
+    no_gap = is_close(last.train, last.validation) or (
+        is_close(kept.train, kept.validation) and is_close(last.train, kept.train)
+    )
     if left > _LITTLE_LEARNT_OF_GUESSING or (no_gap and left > _MUCH_LEFT_OF_GUESSING):
         return "underfit", (
             f"Underfit: even on the training rows, {loss} is {_number(kept.train)} where guessing "
@@ -121,7 +131,7 @@ def _judge(
     )
 
 
-def _is_improving(run: RunSpec, course: Course, kept: Losses, last: Losses) -> bool:
+def _is_improving(run: RunSpec, course: Course, kept: Losses, last: Losses, guess: float) -> bool:
     if course.stop_reason == "patience":
         return False
     since_best, patience = last.epoch - kept.epoch, run.early_stopping.patience
@@ -130,14 +140,11 @@ def _is_improving(run: RunSpec, course: Course, kept: Losses, last: Losses) -> b
         return since_best <= patience / 2
     if since_best > max(1, last.epoch / 10):
         return False
-    if course.earlier is None:
+    if course.earlier is None or (since_best == 0 and last.epoch < patience):
         return True
-    # Calibration would hide a network that is still gaining confidence, and vice versa.
-    return (
-        kept.calibrated < (1 - _CLEAR_FALL) * course.earlier.calibrated
-        or kept.validation < (1 - _CLEAR_FALL) * course.earlier.validation
-        or (since_best == 0 and last.epoch < patience)
-    )
+    before = course.earlier.validation
+    least = max(_CLEAR_FALL_OF_VALIDATION * before, _CLEAR_FALL_OF_GUESSING * guess)
+    return before - kept.validation > least
 
 
 def _number(value: float) -> str:

@@ -70,6 +70,8 @@ def _strengths(run: RunSpec, dataset: DatasetInfo) -> dict[str, list[Any]]:
             "input_noise.sigma": [0.05, 0.2] if gentle else [0.1, 0.3],
             "weight_noise.sigma": [0.03],
         }
+    if run.training.optimizer == "muon":
+        grid.pop("l1.strength", None)  # it has no proximal step
     if dataset.is_images:
         side = min(dataset.input_shape[1:])
         grid["augment.shift"] = [max(1, side // 16)]

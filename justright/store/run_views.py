@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, select
+from sqlalchemy import ColumnElement, Connection, Select, func, select
 
 from justright.analysis.diagnosis import Course, Losses, diagnose
 from justright.curve import Markers, RunOutcome
@@ -14,7 +14,7 @@ from justright.spec.runs import RunSpec
 from justright.store.tables import dataset, job, point, run
 from justright.views import Run
 
-_LOSSES = ("epoch", "train_loss", "val_loss", "calibrated_loss")
+_LOSSES = ("epoch", "train_loss", "val_loss")
 # Most of an outcome's size, and of no use in a list of many runs.
 _DETAILS = {"weight_histogram": None, "column_weights": None}
 
@@ -31,7 +31,10 @@ def of_one_job(tx: Connection, which: ColumnElement[bool]) -> list[Run]:
 @cache
 def _query() -> Select[*tuple[Any, ...]]:
     last, kept, earlier = (point.alias(name) for name in ("last", "kept", "earlier"))
-    epochs = {last: run.c.epoch, kept: last.c.best_epoch, earlier: run.c.epoch * 3 // 4}
+    # Not every epoch need have a point.
+    so_far = (point.c.run_id == run.c.id, point.c.epoch <= run.c.epoch * 3 // 4)
+    three_quarters = select(func.max(point.c.epoch)).where(*so_far).correlate(run).scalar_subquery()
+    epochs = {last: run.c.epoch, kept: last.c.best_epoch, earlier: three_quarters}
     joined: Any = run
     for each, epoch in epochs.items():
         joined = joined.outerjoin(each, (each.c.run_id == run.c.id) & (each.c.epoch == epoch))

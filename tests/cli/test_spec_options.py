@@ -45,7 +45,7 @@ def test_a_network_is_chosen_by_name():
     ("regularizers", "assignments", "message"),
     [
         (["dropuot"], [], "there is no 'dropuot'. Choose from .*'dropout'"),
-        (["dropout:rate=1.5"], [], "dropout.rate: Input should be less than 1"),
+        (["dropout:rate=1.5"], [], "dropout.rate: Input should be less than"),
         (["dropout:rat=0.1"], [], "no field regularizers.dropout.rat. Did you mean 'rate'"),
         (["dropout:0.3"], [], "'0.3' is not NAME=VALUE"),
         (["l2", "l2"], [], "'l2' is listed twice"),

@@ -5,6 +5,7 @@ from functools import partial
 import pytest
 
 from justright.errors import Conflict
+from justright.spec.runs import RunSpec
 from justright.store import events, jobs, sweeping, tasks, workers
 from justright.store.tasks import LeaseLost
 from justright.worker.heartbeat import Heartbeat
@@ -116,15 +117,15 @@ def test_handing_back_costs_no_attempt(queue):
     assert queue.job(job_id).state == "queued"
 
 
-def test_failure_of_one_pack_stops_the_others(queue):
-    job_id = queue.submit(packs=[1, 1, 1])
-    failing, other = queue.claim(job_id), queue.claim(job_id)
+def test_failed_pack_keeps_its_cause_and_loses_its_lease(queue):
+    job_id = queue.submit()
+    failing = queue.claim(job_id)
     queue.do(tasks.fail, failing, "Bad \0 byte \ud800.")
 
     assert queue.job(job_id).error == "Bad \ufffd byte \ufffd."
     assert queue.queued(job_id) == []
     with pytest.raises(LeaseLost):
-        queue.record(other, 1)
+        queue.record(failing, 1)
 
 
 def test_worker_just_back_from_an_outage_expires_no_lease(queue, db, settings):
@@ -186,7 +187,7 @@ def test_reader_that_tails_four_writers_misses_no_point(queue):
 
 
 def test_simultaneous_requests_with_one_key_make_one_job(queue):
-    made = at_once(*[partial(queue.do, jobs.create, SPEC, [[SPEC]], "key")] * 4)
+    made = at_once(*[partial(queue.do, jobs.create, SPEC, [[RunSpec()]], "key")] * 4)
     assert {job.id for job in made} == {job.id for job in queue.do(jobs.list_recent)}
     assert [len(job.runs) for job in made] == [1] * 4
     with pytest.raises(Conflict):

@@ -3,9 +3,10 @@
 import pytest
 from pydantic import TypeAdapter
 
+from benchmarks.studies import MACHINE
 from justright.pipeline.plan import plan_job
 from justright.spec.jobs import JobSpec
-from tests.study.offline import MACHINE, diagnosis_of
+from tests.study.offline import diagnosis_of
 
 FAST = {"training": {"learning_rate": 0.01}}
 CRUSHED = {"regularizers": [{"type": "l2", "strength": 1e4}]}

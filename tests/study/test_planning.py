@@ -97,6 +97,11 @@ def test_the_default_study_suits_its_dataset(dataset):
     assert sum(map(len, packs_of(dataset))) <= (64 if dataset.splits.train < 1000 else 16)
 
 
+@pytest.mark.parametrize("optimizer", ["sgd", "muon"])
+def test_the_default_study_takes_any_optimizer(optimizer):
+    assert "Dropout 0.3" in labels_of(training={"optimizer": optimizer})
+
+
 @pytest.mark.parametrize(
     ("fields", "words"),
     [

@@ -6,6 +6,7 @@ from statistics import fmean
 import numpy as np
 import pytest
 
+from benchmarks.studies import train_all
 from justright.analysis.row_losses import Measure
 from justright.data.arrays import Rows, TrainingData
 from justright.data.loading import load_training_data
@@ -14,7 +15,7 @@ from justright.pipeline.finish import finish_job
 from justright.pipeline.references import reference_scores
 from justright.spec.runs import RowChoice
 from justright.spec.study import StudyJob
-from tests.study.offline import run_study, train_all
+from tests.study.offline import run_study
 
 QUICK = {"network": {"hidden": [32]}, "training": {"learning_rate": 0.01, "max_epochs": 40}}
 

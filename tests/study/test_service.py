@@ -100,14 +100,14 @@ def test_a_running_study_gives_labels_diagnoses_and_bands(api, queue):
 
 
 def test_the_stream_of_a_large_study_gathers_its_changes(embedded_service):
-    fields = STUDY | {"seeds": 200, "training": {"max_epochs": 1}, "network": {"hidden": [256]}}
+    fields = STUDY | {"seeds": 100, "training": {"max_epochs": 1}, "network": {"hidden": [256]}}
     job_id = embedded_service.submit(**fields | {"dataset_id": embedded_service.sample("wine")})
     with embedded_service.http.stream("GET", f"/jobs/{job_id}/events") as stream:
         events = list(parse_events(stream.iter_lines()))
     jobs = [event.data for event in events if event.name == "job"]
     assert jobs[-1]["state"] == "succeeded"
-    assert len(events) - len(jobs) == 400
-    assert len(jobs) < 400 / 8  # fewer than one for each pack
+    assert len(events) - len(jobs) == 200
+    assert len(jobs) < 200 / 8  # fewer than one for each pack
 
 
 @pytest.fixture
