@@ -118,7 +118,7 @@ class Runner:
         if isinstance(job.spec, AutoJob):
             events = search(job.spec, folder, self.machine, must_stop, began)
         else:
-            events = train_pack(list(members.values()), folder, self.machine, must_stop)
+            events = train_pack(list(members.values()), folder, self.machine, cancelled=must_stop)
         run_ids = list(members)
         for event in events:
             # The trainer takes a shutdown for a cancel, so what it says then is not recorded.

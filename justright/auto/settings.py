@@ -109,8 +109,8 @@ class Space:
         plain = Shape("mlp", 128, "adam", batch_size, epochs)
         knobs = [
             Knobs(0.015, 0.1, 0.1),
+            Knobs(0.02, 0.03, 0.05),
             Knobs(0.015, 0.3, 0.02),
-            Knobs(0.02, 0, 0.05),
             Knobs(0.007, 0.2, 0.3),
         ]
         shapes = [
@@ -134,7 +134,7 @@ class Space:
         """Settings near one that did well, whose runs were at their best around `best_epoch`."""
         shape, rng = parent.shape, self._rng
         progress = best_epoch / shape.epochs
-        stretch = 2.5 if progress > _LATE else 0.5 if progress < _EARLY else 1
+        stretch = 3 if progress > _LATE else 0.5 if progress < _EARLY else 1
         shape = replace(
             shape, epochs=min(max(round(shape.epochs * stretch), 2), _MOST_EPOCHS), share=1.0
         )
@@ -145,8 +145,9 @@ class Space:
         if shape.bins and rng.random() < 0.5:
             bins = max(3, round(self._bins * rng.choice([0.3, 1, 1])))
             shape = replace(shape, bins=bins, edges="tree" if rng.random() < 0.5 else "quantile")
-        if progress > _LATE and rng.random() < 0.4:
-            shape = replace(shape, width=256)
+        if progress > _LATE:
+            # Until training is long and wide enough, time is better spent on that than on knobs.
+            shape, members = replace(shape, width=int(rng.choice([shape.width, 256]))), 2
         return shape, [self._vary_knobs(parent.knobs) for _ in range(members)]
 
     def _vary_knobs(self, knobs: Knobs) -> Knobs:

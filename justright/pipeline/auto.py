@@ -25,7 +25,7 @@ MOST_RUNS = 400
 _MEMBERS = 4
 _TIMED_BATCHES = 8
 # Shares of the budget: for one opening round, for one later round, and kept for the delivery.
-_OPENING_SHARE, _ROUND_SHARE, _DELIVERY_SHARE = 0.1, 0.35, 0.03
+_OPENING_SHARE, _ROUND_SHARE, _DELIVERY_SHARE = 0.05, 0.35, 0.03
 _DELIVERY_SECONDS = 0.4
 _SAFETY = 0.9
 _MOST_BINNED_VALUES = 200_000_000
@@ -103,7 +103,9 @@ class Search:
         return min(10 if pooled < 3000 and share < 0.004 else 5, pooled // 2)
 
     def _next_proposal(self) -> Proposal:
-        weights = select([each.evidence for each in self._tried], bool(self._data.classes))
+        """Near the best setting alone, or near one that the ensemble favours."""
+        most = 1 if self._rng.random() < 0.5 else len(self._tried)
+        weights = select([each.evidence for each in self._tried], bool(self._data.classes), most)
         favour = np.square(weights)
         parent = self._tried[self._rng.choice(len(favour), p=favour / favour.sum())]
         return self._space.vary(parent.setting, parent.best_epoch, _MEMBERS)
