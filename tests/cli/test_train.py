@@ -39,7 +39,7 @@ def test_train_shows_the_warnings_the_page_each_epoch_and_the_summary(embedded_s
     dataset = embedded_service.http.get(f"/datasets/{job['dataset_id']}").json()
     assert f"Warning: {dataset['warnings'][0]}\n" in done.stdout
     assert re.findall(r"^epoch (\d)/3", done.stdout, re.MULTILINE) == ["1", "2", "3"]
-    assert done.stdout.endswith(f"{job['result']['summary']}\n")
+    assert done.stdout.endswith(f"{job['result']['summary']}\nModel: {job['model_id']}\n")
 
 
 def test_every_option_reaches_the_job_and_json_stands_alone(embedded_service, table):
@@ -136,7 +136,7 @@ def test_train_takes_several_targets_and_says_what_the_regularizers_did(embedded
 
     assert "Columns that survived, 1 of 2: size\n" in done.stdout, done.stderr
     assert f"torch's weight_decay {5 / 256:.3g}\n" in done.stdout
-    assert done.stdout.endswith("in standard deviations.\n")
+    assert "in standard deviations.\nModel: " in done.stdout
 
 
 def test_train_takes_images_with_no_target(embedded_service, tmp_path):
