@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from justright.data.numbers import DecimalMark, decimal_mark_shown
+from justright.data.numbers import DecimalMark, decimal_mark_shown, parse_numbers
 from justright.data.preprocessing import CategoryFeature, Feature, Floats, NumberFeature
 from justright.data.text import spellings
+from justright.data.wording import quoted
 
 UNREADABLE = inf  # as NaN stands for missing
 
@@ -29,12 +30,34 @@ def read_column(feature: Feature, cells: pl.Series) -> Floats:
     return values
 
 
-def read_file_column(feature: Feature, cells: pl.Series, usual: DecimalMark | None) -> Floats:
-    """A file that shows its own decimal mark overrules that of the training file."""
-    if isinstance(feature, NumberFeature) and cells.dtype == pl.String:
-        mark = decimal_mark_shown(cells.drop_nulls().head(200)) or usual or feature.decimal
-        feature = feature.model_copy(update={"decimal": mark})
-    return read_column(feature, cells)
+def read_file_column(
+    feature: Feature, cells: pl.Series, usual: DecimalMark | None
+) -> tuple[Floats, list[str]]:
+    """With warnings. A file that shows its own decimal mark overrules the training file's."""
+    if not isinstance(feature, NumberFeature) or cells.dtype != pl.String:
+        return read_column(feature, cells), []
+    sample = cells.drop_nulls().head(200)
+    if shown := decimal_mark_shown(sample) or usual:
+        return read_column(feature.model_copy(update={"decimal": shown}), cells), []
+    return read_column(feature, cells), _doubt_about_marks(feature, sample)
+
+
+def _doubt_about_marks(feature: NumberFeature, sample: pl.Series) -> list[str]:
+    """1.234 fits both marks. Say so if the other reading looks more like the training values."""
+    marked = sample.filter(sample.str.contains(r"\d[.,]\d"))
+    if marked.is_empty():
+        return []
+    read, other = (
+        (parse_numbers(marked, mark) - feature.scale.center).abs().sum()
+        for mark in ((".", ",") if feature.decimal == "." else (",", "."))
+    )
+    if read <= other:
+        return []
+    return [
+        f"In column {quoted(feature.column)}, {quoted(marked[0])} was read with "
+        f"{quoted(feature.decimal)} as its decimal mark, as in training, but the other mark fits "
+        "the training values better. If that is so, spell the numbers as the training file did."
+    ]
 
 
 class JsonColumn:

@@ -69,9 +69,10 @@ class TableReader:
         check_count(name, len(columns[0]), len(columns))
         usual = usual_decimal_mark(table.columns)
         values = np.empty((len(columns), len(columns[0])))
-        for i, feature in enumerate(self._features):
-            values[i] = read_file_column(feature, columns[i], usual)
         warnings = table.warnings + self._unused(table.columns)
+        for i, feature in enumerate(self._features):
+            values[i], doubts = read_file_column(feature, columns[i], usual)
+            warnings += doubts
         return self._checked(values, lambda i, row: columns[i][row], warnings, refuses_strays=False)
 
     def _raw_table(self, path: Path, name: str) -> RawTable:

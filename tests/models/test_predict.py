@@ -68,6 +68,12 @@ def test_json_takes_training_spellings_and_plain_numbers_alike(bench):
     assert answer["warnings"] == []
 
 
+def test_a_point_that_looks_like_a_thousands_separator_is_warned_of(bench):
+    job = bench.train(bench.upload(shops().select("sales", "town", "label"), target="label"))
+    [warning] = ok(bench.predict_file(job, "sales;town\n5.100;west\n4.800;west\n"))["warnings"]
+    assert "'5.100' was read with '.' as its decimal mark" in warning
+
+
 def test_no_row_of_a_file_is_dropped(bench, classifier):
     text = "town,size,age,opened\nnorth,1,2,2021-01-01\nwest,,,\n,,,\nTotal,3,4,2021-01-01\n"
     blank = dict.fromkeys(ROW)
