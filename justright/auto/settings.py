@@ -13,8 +13,8 @@ from justright.spec.runs import RowChoice, RunSpec
 _FIRST_STEPS = 350
 _SCORED_EPOCHS = 12
 _MOST_EPOCHS = 1000
-_RAMPS = 320  # extra inputs in all, shared among the number columns
-_MOST_BINS = 48
+_RAMPS = 384  # extra inputs in all, shared among the number columns
+_MOST_BINS = 64
 # Of the epoch limit. A later best epoch asks for longer training, and an earlier one for shorter.
 _LATE, _EARLY = 0.7, 0.35
 
@@ -108,9 +108,9 @@ class Space:
         epochs = min(max(ceil(_FIRST_STEPS * batch_size / self._rows), 6), 40)
         plain = Shape("mlp", 128, "adam", batch_size, epochs)
         knobs = [
-            Knobs(0.015, 0.1, 0.1),
+            Knobs(0.015, 0.15, 0.15),
             Knobs(0.02, 0.03, 0.05),
-            Knobs(0.015, 0.3, 0.02),
+            Knobs(0.02, 0.3, 0.4),
             Knobs(0.007, 0.2, 0.3),
         ]
         shapes = [
