@@ -10,9 +10,7 @@ from justright.data.loading import load_any_preprocessing, target_scale
 from justright.errors import JobFailed
 from justright.pipeline.finishing import Finished, FinishedRun, JobRuns
 from justright.results import AutoResult, TriedSetting
-from justright.spec.networks import Mlp
-from justright.spec.regularizers import Augment, Dropout, WeightDecay
-from justright.spec.runs import RunSpec
+from justright.spec.labels import recipe_label
 
 _MOST_MEMBERS = 80
 
@@ -32,7 +30,7 @@ def finish_auto(trained: JobRuns) -> Finished:
 
     settings = [
         TriedSetting(
-            label=_label(bag[0].spec),
+            label=recipe_label(bag[0].spec),
             run_ids=[run.id for run in bag],
             loss=loss(each),
             weight=weight,
@@ -73,20 +71,3 @@ def _bags(runs: Sequence[FinishedRun]) -> list[list[FinishedRun]]:
 
 def _folds_of(bag: Sequence[FinishedRun]) -> list[int]:
     return [run.spec.rows.fold for run in bag]
-
-
-def _label(run: RunSpec) -> str:
-    network, training, inputs = run.network, run.training, run.inputs
-    dropout, augment = run.regularizer(Dropout), run.regularizer(Augment)
-    parts = [
-        f"MLP {len(network.hidden)}×{network.hidden[0]}"
-        if isinstance(network, Mlp)
-        else network.type,
-        inputs.bins and f"{inputs.bins} {inputs.edges} bins",
-        f"{training.optimizer.capitalize()} {training.learning_rate:g}",
-        f"{training.max_epochs} epochs",
-        dropout.rate and f"dropout {dropout.rate:g}",
-        f"decay {run.regularizer(WeightDecay).strength:g}",
-        augment.shift != 0 and ("shifts and flips" if augment.flip else "shifts"),
-    ]
-    return ", ".join(part for part in parts if isinstance(part, str))

@@ -3,8 +3,9 @@
 import json
 from typing import Any
 
+from justright.spec.networks import Mlp
 from justright.spec.paths import FIELDS, REGULARIZERS, run_of, value_at
-from justright.spec.regularizers import Augment, Dropout, RegularizerBase
+from justright.spec.regularizers import Augment, Dropout, RegularizerBase, WeightDecay
 from justright.spec.runs import RunSpec
 
 BASELINE_LABEL = "Early stopping alone"
@@ -59,6 +60,24 @@ def setting_of(run: RunSpec, baseline: RunSpec) -> dict[str, Any]:
 def label_of(setting: dict[str, Any]) -> str:
     """Such as 'Dropout 0.3 + L2 10'. Different settings get different labels."""
     return " + ".join(_label(path, value) for path, value in setting.items()) or BASELINE_LABEL
+
+
+def recipe_label(run: RunSpec) -> str:
+    """A setting of an auto job, which has no baseline to differ from."""
+    network, training, inputs = run.network, run.training, run.inputs
+    dropout, augment = run.regularizer(Dropout), run.regularizer(Augment)
+    parts = [
+        f"MLP {len(network.hidden)}×{network.hidden[0]}"
+        if isinstance(network, Mlp)
+        else network.type,
+        inputs.bins and f"{inputs.bins} {inputs.edges} bins",
+        f"{training.optimizer.capitalize()} {training.learning_rate:g}",
+        f"{training.max_epochs} epochs",
+        dropout.rate and f"dropout {dropout.rate:g}",
+        f"decay {run.regularizer(WeightDecay).strength:g}",
+        augment.shift != 0 and ("shifts and flips" if augment.flip else "shifts"),
+    ]
+    return ", ".join(part for part in parts if isinstance(part, str))
 
 
 def _label(path: str, value: Any) -> str:

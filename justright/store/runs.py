@@ -46,6 +46,13 @@ def of_job(tx: Connection, job_id: str) -> list[Run]:
     return run_views.of_one_job(tx, run.c.job_id == job_id)
 
 
+def job_and_spec(tx: Connection, run_id: str) -> tuple[str, RunSpec]:
+    """The id of a run's job, and the run's own settings."""
+    get(tx, run_id)
+    row = tx.execute(select(run.c.job_id, run.c.spec).where(run.c.id == run_id)).one()
+    return row.job_id, RunSpec.model_validate(row.spec)
+
+
 def specs_of_task(tx: Connection, task_id: str) -> dict[str, RunSpec]:
     """The members of a pack, in order, by run id."""
     query = select(run.c.id, run.c.spec).where(run.c.task_id == task_id).order_by(run.c.position)
