@@ -5,7 +5,8 @@ from contextlib import contextmanager
 import hypothesis
 import pytest
 
-from tests.support.backends import Redis, require_program, running_postgres
+from tests.browser.chromium import running_chromium
+from tests.support.backends import Redis, running_postgres
 
 pytest_plugins = ["pytester", "tests.support.skips"]
 
@@ -84,16 +85,8 @@ def service(request):
 @pytest.fixture(scope="module")
 def browser():
     """Not for the whole run: while Playwright is open, no other test can start an event loop."""
-    chromium = require_program("chromium", "chromium")
-    from playwright.sync_api import sync_playwright
-
-    quiet = ["background-networking", "component-update", "sync", "quic"]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=chromium, args=[f"--disable-{feature}" for feature in quiet]
-        )
+    with running_chromium() as browser:
         yield browser
-        browser.close()
 
 
 def _with_services(env: dict[str, str], database_url: str, broker_url: str) -> dict[str, str]:
