@@ -5,13 +5,20 @@ from copy import deepcopy
 from functools import cache
 
 from justright.app.pages.fields import Field, Schema, fields_of
-from justright.spec.jobs import JobSpec, LessonJob, TrainJob
+from justright.spec.jobs import AutoJob, JobSpec, LessonJob, TrainJob
 from justright.spec.networks import Pretrained
 from justright.spec.runs import RunSpec
+from justright.spec.study import Preset, StudyJob
+
+PRESET_TITLES: dict[Preset, str] = {
+    "regularizers": "The main regularizers",
+    "capacity": "Capacity curve",
+    "learning_curve": "Learning curve",
+}
 
 
 @cache
-def _schema(kind: type[TrainJob | LessonJob]) -> Schema:
+def _schema(kind: type[TrainJob | StudyJob | AutoJob | LessonJob]) -> Schema:
     return kind.model_json_schema()
 
 
@@ -31,6 +38,15 @@ def train_fields(spec: RunSpec | None, backbones: Sequence[str] = ()) -> list[Fi
     return leading + sorted(fields.values(), key=lambda field: not field.children)
 
 
+def own_fields(kind: type[StudyJob | AutoJob], spec: JobSpec | None) -> dict[str, Field]:
+    """The fields that only this kind of job has. A spec of another kind gives no values."""
+    fields = fields_of(
+        _schema(kind), spec.model_dump(mode="json") if isinstance(spec, kind) else {}
+    )
+    elsewhere = TrainJob.model_fields if kind is StudyJob else ["dataset_id"]
+    return {key: field for key, field in fields.items() if key not in elsewhere}
+
+
 def lesson_fields(spec: LessonJob | None) -> list[Field]:
     """The choice of a lesson, then the fields that all lessons share."""
     values = spec.model_dump(mode="json") if spec else {}
@@ -41,8 +57,20 @@ def headline(spec: JobSpec) -> str:
     """Such as 'MLP (128, 128) with Dropout (rate 0.2)'."""
     if isinstance(spec, LessonJob):
         return next(lesson.title for lesson in lesson_fields(spec)[0].children if lesson.is_set)
+    if isinstance(spec, AutoJob):
+        return f"Auto, with a budget of {spec.time_budget_s:,g} s"
     regularizers, network, *_ = train_fields(spec)
+    if isinstance(spec, StudyJob):
+        return f"{_study_text(spec)} on {_members_text(network)}"
     return f"{_members_text(network)} with {_members_text(regularizers) or 'no regularizer'}"
+
+
+def _study_text(spec: StudyJob) -> str:
+    if spec.vary:
+        return f"Study of {', '.join(spec.vary)}"
+    if spec.preset in ("capacity", "learning_curve"):
+        return PRESET_TITLES[spec.preset]
+    return "Study of the main regularizers"
 
 
 def _members_text(union: Field) -> str:

@@ -25,6 +25,12 @@ class Theme:
     validation: str
     calibrated: str
     gap: str
+    further: tuple[str, ...]
+
+    @property
+    def palette(self) -> list[str]:
+        """For things that are compared, such as the settings of a study."""
+        return [self.train, self.validation, self.calibrated, self.gap, *self.further]
 
 
 LIGHT = Theme(
@@ -37,6 +43,7 @@ LIGHT = Theme(
     validation="#d55e00",
     calibrated="#009e73",
     gap="#b0558c",
+    further=("#a88400", "#3fa3d6", "#6a4fc9"),
 )
 DARK = Theme(
     surface="#181e27",
@@ -48,6 +55,7 @@ DARK = Theme(
     validation="#f59a3c",
     calibrated="#2fc79b",
     gap="#e39bc4",
+    further=("#f0e442", "#5b82f0", "#b49cff"),
 )
 THEMES = {"light": LIGHT, "dark": DARK}
 

@@ -40,6 +40,7 @@ def test_an_upload_trains_with_the_picked_regularizers(page, site):
     expect(page.get_by_label("Hidden layers")).to_have_value("16, 8")
     page.get_by_role("link", name="Jobs", exact=True).click()
     expect(page.get_by_role("row").nth(1)).to_contain_text("L2 (0.001), Dropout")
+    expect(page.get_by_role("row").nth(1)).to_contain_text("Validation loss at epoch")
 
 
 def test_a_first_visit_trains_a_sample_in_one_click_once_a_worker_is_alive(sign_in, embedded_env):

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from justright.app.pages.assets import static_url
-from justright.app.pages.routes import MOST_EVENTS_REPLAYED
+from justright.app.pages.job_pages import MOST_EVENTS_REPLAYED
 from tests.browser.reading import (
     chart,
     epoch_range,

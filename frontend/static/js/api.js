@@ -15,6 +15,11 @@ export const get = (path) => call(path, {});
 
 export const post = (path, body) => call(path, { method: "POST", body });
 
+const AS_JSON = { "Content-Type": "application/json" };
+
+export const postJson = (path, value) =>
+  call(path, { method: "POST", headers: AS_JSON, body: JSON.stringify(value) });
+
 let unanswered = null;
 
 /** Submit a job. Trying again after a lost answer finds the same job, and makes no second one. */
@@ -23,7 +28,7 @@ export async function submitJob(spec) {
   if (unanswered?.body !== body) {
     unanswered = { body, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
   }
-  const headers = { "Content-Type": "application/json", "Idempotency-Key": unanswered.key };
+  const headers = { ...AS_JSON, "Idempotency-Key": unanswered.key };
   const job = await call("/jobs", { method: "POST", headers, body });
   unanswered = null;
   return job;
@@ -33,6 +38,7 @@ async function call(path, options) {
   const response = await fetch(API + path, options).catch(() => {
     throw new Problem("The server does not answer. Check that it is running, and try again.");
   });
+  if (response.ok && response.headers.get("Content-Type")?.startsWith("text/csv")) return response;
   const answer = await response.json().catch(() => null);
   if (response.ok && answer) return answer;
   const detail = response.status === 401 ? "You are signed out. Reload to sign in." : answer?.detail;

@@ -24,10 +24,10 @@ export async function fetchPage(url) {
 
 const RETRY_MS = 2000;
 
-/** A job's page as the server would give it now, however many tries that takes. */
-export async function fetchJobPage(id) {
+/** This job's or run's page as the server would give it now, however many tries that takes. */
+export async function fetchJobPage() {
   for (;;) {
-    const page = await fetchPage(`/jobs/${id}`);
+    const page = await fetchPage(location.pathname);
     if (page) return page;
     await new Promise((resume) => setTimeout(resume, RETRY_MS));
   }

@@ -15,7 +15,7 @@ export function oncePerFrame(work) {
 }
 
 /** Run slow work at once, and after each run rest twice as long as it took. */
-export function paced(work) {
+export function paced(work, shortestRestMs = SHORTEST_REST_MS) {
   let busy = false;
   let wanted = false;
   return async () => {
@@ -27,7 +27,7 @@ export function paced(work) {
         wanted = false;
         const began = performance.now();
         await work();
-        const rest = Math.max(SHORTEST_REST_MS, 2 * (performance.now() - began));
+        const rest = Math.max(shortestRestMs, 2 * (performance.now() - began));
         await new Promise((resume) => setTimeout(resume, rest));
       }
     } finally {

@@ -42,6 +42,16 @@ export async function showFigure(root, plot, choose) {
   new ResizeObserver(draw).observe(plot); // It also reports the first size.
 }
 
+/** The same, put off until the user scrolls to it. */
+export function showWhenInView(root, plot, choose) {
+  const scrolling = new IntersectionObserver((entries) => {
+    if (!entries.some((entry) => entry.isIntersecting)) return;
+    scrolling.disconnect();
+    showFigure(root, plot, choose);
+  });
+  scrolling.observe(plot);
+}
+
 /** While the user reads: run plotly.js and draw once out of sight, as the first chart is slow. */
 export async function warmUpPlotly() {
   if (warmedUp) return;

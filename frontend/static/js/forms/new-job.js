@@ -1,14 +1,16 @@
 // The form of a new job: submit it, and show each error beside its field.
 
 import { Problem, submitJob } from "../api.js";
-import { act, clearInvalid, markInvalid } from "../dom.js";
+import { act, clearInvalid, markInvalid, part, showProblem } from "../dom.js";
 import { openJob } from "../navigation.js";
 import { warmUpPlotly } from "../plotly.js";
 import { controlOf, readSpec } from "./spec.js";
+import { varyRows } from "./vary.js";
 
 export function newJob(form) {
   form.onchange = ({ target }) => {
     if (target.matches("select")) showChosen(target);
+    if (target.name === "kind") switchKind(form, target);
     offerWhatSuits(form);
   };
   form.oninput = ({ target }) => {
@@ -16,11 +18,25 @@ export function newJob(form) {
   };
   form.onsubmit = (event) => {
     event.preventDefault();
-    act(form, form.querySelector("button"), () => submit(form));
+    act(form, form.querySelector("button:not([type])"), () => submit(form));
   };
+  form.querySelectorAll('[data-widget="vary"]').forEach(varyRows);
   form.querySelectorAll("select").forEach(showChosen);
   offerWhatSuits(form);
   warmUpPlotly();
+}
+
+function switchKind(form, { value: kind, dataset }) {
+  form.dataset.key = kind;
+  for (const each of form.querySelectorAll("[data-kinds]")) {
+    each.toggleAttribute("data-omitted", !each.dataset.kinds.split(" ").includes(kind));
+  }
+  // A study keeps them folded away, unless a ticked regularizer would join all of its settings.
+  const shared = part(form, "run-settings");
+  shared.open = kind === "train" || shared.querySelector(".toggle > .check :checked") !== null;
+  part(form, "start").textContent = dataset.action;
+  clearInvalid(form);
+  showProblem(form, "");
 }
 
 function showChosen(select) {
@@ -65,17 +81,19 @@ function placeErrors(problem, fields) {
       unplaced.push(path ? `${path}: ${message}` : message);
       continue;
     }
-    markInvalid(field, field.matches(".field") ? controlOf(field) : null, message);
+    markInvalid(field, field.matches(".field, .vary-row") ? typedInto(field) : null, message);
     for (const details of field.closest("form").querySelectorAll("details")) {
       if (details.contains(field) || field.contains(details)) details.open = true;
     }
     first ??= field;
   }
   if (!first) return problem;
-  controlOf(first)?.focus({ preventScroll: true });
+  typedInto(first)?.focus({ preventScroll: true });
   first.scrollIntoView({ block: "center" });
   return new Problem(["Nothing was submitted: correct the marked settings.", ...unplaced].join(" "));
 }
+
+const typedInto = (field) => (field.matches(".vary-row") ? field.querySelector("input") : controlOf(field));
 
 function nearestField(fields, path) {
   for (const steps = path ? path.split(".") : []; steps.length; steps.pop()) {

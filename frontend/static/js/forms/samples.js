@@ -1,4 +1,4 @@
-// The sample cards: train at once with the defaults, or choose the settings first.
+// The sample cards: train or study at once with the defaults, or choose the settings first.
 
 import { post, submitJob } from "../api.js";
 import { act } from "../dom.js";
@@ -8,11 +8,12 @@ import { warmUpPlotly } from "../plotly.js";
 export function samples(root) {
   for (const button of root.querySelectorAll("[data-action]")) {
     const { sample } = button.closest("[data-sample]").dataset;
+    const { action } = button.dataset;
     button.onclick = () =>
       act(root, button, async () => {
         const dataset = await post(`/samples/${sample}`);
-        if (button.dataset.action === "train") {
-          await openJob((await submitJob({ dataset_id: dataset.id })).id);
+        if (action !== "configure") {
+          await openJob((await submitJob({ kind: action, dataset_id: dataset.id })).id);
         } else {
           location.assign(`/jobs/new?dataset=${dataset.id}`);
         }

@@ -18,6 +18,11 @@ export function readSpec(form) {
       const chosen = members.find((member) => member.dataset.key === controlOf(field).value);
       return chosen ? read(chosen, path) : null;
     }
+    if (widget === "vary") {
+      const rows = members.map((row) => [controlOf(row).value, row]);
+      return Object.fromEntries(rows.map(([name, row]) => [name, read(row, [...path, name])]));
+    }
+    if (widget === "values") return readValues(field);
     if (widget !== "group") return readValue(field);
     if (field.matches(".toggle") && !isOn(field)) return null;
     const object = tagName ? { [tagName]: key } : {};
@@ -36,7 +41,8 @@ const isOn = (toggle) => controlOf(toggle).checked;
 
 function childrenOf(field) {
   const parentOf = (child) => child.parentElement.closest("[data-widget]");
-  return [...field.querySelectorAll("[data-widget]")].filter((child) => parentOf(child) === field);
+  const isRead = (child) => parentOf(child) === field && !child.closest("[data-omitted]");
+  return [...field.querySelectorAll("[data-widget]")].filter(isRead);
 }
 
 /** An empty field is null where that is allowed, and else undefined, which means its default. */
@@ -47,11 +53,25 @@ function readValue(field) {
   if (widget === "choice") return JSON.parse(control.selectedOptions[0].dataset.json);
   const text = control.value.trim();
   if (!text && nullable !== undefined) return null;
-  if (widget === "list") return text.split(/[\s,]+/).filter(Boolean).map(scalar);
+  if (widget === "list") return scalars(text);
   if (!text) return undefined;
   if (widget === "json") return jsonOrText(text);
   return widget === "number" ? scalar(text) : text;
 }
+
+/** What a study tries for one field: a list, whose items may be JSON, or a range. */
+function readValues(row) {
+  const text = row.querySelector("input").value.trim();
+  const form = row.querySelector('[data-part="form"]').value;
+  if (form !== "list") {
+    const words = text.split(/\s+to\s+|[\s,]+/).filter(Boolean);
+    return { low: scalar(words[0] ?? ""), high: scalar(words.slice(1).join(" ")), log: form === "log" };
+  }
+  const list = jsonOrText(`[${text}]`);
+  return Array.isArray(list) ? list : scalars(text);
+}
+
+const scalars = (text) => text.split(/[\s,]+/).filter(Boolean).map(scalar);
 
 function scalar(text) {
   return NUMBER.test(text) && Number.isFinite(Number(text)) ? Number(text) : text;

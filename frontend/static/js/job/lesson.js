@@ -20,7 +20,7 @@ export function lesson(root) {
       if (!job.result || drawing) return;
       drawing = true;
       // The server makes the figures, so a page that opened before the result asks for them.
-      drawPanels(root, start.figures ?? embeddedData(await fetchJobPage(job.id)).figures);
+      drawPanels(root, start.figures ?? embeddedData(await fetchJobPage()).figures);
     },
   });
 }

@@ -2,19 +2,15 @@
 
 import { embeddedData, part } from "../dom.js";
 import { fetchJobPage } from "../navigation.js";
-import { showFigure, themed } from "../plotly.js";
+import { showWhenInView, themed } from "../plotly.js";
 
-export async function showOutcome(root, jobId) {
+export async function showOutcome(root) {
   const outcome = part(root, "outcome");
   if (!outcome.querySelector(".plot")) {
-    outcome.replaceChildren(...part(await fetchJobPage(jobId), "outcome").children);
+    outcome.replaceChildren(...part(await fetchJobPage(), "outcome").children);
   }
-  const figures = embeddedData(outcome);
   const plot = outcome.querySelector(".plot");
-  const scrolling = new IntersectionObserver((entries) => {
-    if (!entries.some((entry) => entry.isIntersecting)) return;
-    scrolling.disconnect();
-    showFigure(root, plot, () => themed(figures));
-  });
-  scrolling.observe(plot);
+  if (!plot) return;
+  const figures = embeddedData(outcome);
+  showWhenInView(root, plot, () => themed(figures));
 }

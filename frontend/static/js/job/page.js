@@ -1,4 +1,5 @@
-// A training job's page: gather what the server says, and show it as often as the browser can afford.
+// The page of a training job, or of one run of a larger job: gather what the server says, and show
+// it as often as the browser can afford.
 
 import { get } from "../api.js";
 import { embeddedData, showProblem } from "../dom.js";
@@ -6,6 +7,7 @@ import { oncePerFrame, paced } from "../pacing.js";
 import { loadPlotly } from "../plotly.js";
 import { Charts } from "./charts.js";
 import { Curve } from "./curve.js";
+import { Diagnosis } from "./diagnosis.js";
 import { columnsOf } from "./feed.js";
 import { showOutcome } from "./outcome.js";
 import { showStatus } from "./status.js";
@@ -20,6 +22,7 @@ export function job(root) {
   const runId = start.job.runs[0].id;
   const curve = new Curve(columnsOf(start.figures.light));
   const state = { job: start.job, task: start.task, curve, markers: {} };
+  const diagnosis = new Diagnosis(root, runId);
   let outcomeShown = false;
   let newest = { epoch: 0 };
   // A long curve is not replayed point by point: an outline stands in until the user zooms.
@@ -55,21 +58,31 @@ export function job(root) {
 
   watch(root, start.job, {
     after: start.after,
+    narrow: start.member ? (whole) => asTrainingJob(whole, runId, start.job.spec) : undefined,
     onJob(job) {
       state.job = job;
-      if (!outcomeShown && job.runs[0].outcome?.weight_histogram) {
+      if (!outcomeShown && job.runs[0].outcome?.best) {
         outcomeShown = true;
-        showOutcome(root, job.id);
+        showOutcome(root);
       }
+      diagnosis.show(job.runs[0]);
       refresh();
     },
     onPoint(point) {
       if (point.run_id !== runId) return;
       curve.put(point);
+      diagnosis.catchUpWith(point.epoch);
       if (point.epoch >= newest.epoch) newest = point;
       refresh();
     },
   });
   loadPlotly().then(refresh, (problem) => showProblem(root, problem.message));
   if (outlineOnly) fetchCurve(`?max_points=${OUTLINE_POINTS}`);
+}
+
+/** One run of a larger job, as if it were a job of its own. */
+function asTrainingJob(whole, runId, spec) {
+  const run = whole.runs.find(({ id }) => id === runId);
+  const { state, error } = run;
+  return { ...whole, spec, state, error, runs: [run], result: null, model_id: null };
 }

@@ -4,12 +4,15 @@ import { post } from "../api.js";
 import { act, part, setText } from "../dom.js";
 import { follow, isFinished } from "./stream.js";
 
-/** Follow a job and keep these parts current. `onJob` hears each new version of it. */
-export function watch(root, job, { after = 0, onJob, onPoint = () => {} }) {
+/**
+ * Follow a job and keep these parts current. `onJob` hears each new version of it, after `narrow`
+ * has cut it down to what the page is about.
+ */
+export function watch(root, job, { after = 0, onJob, onPoint = () => {}, narrow = (all) => all }) {
   let connection = "online";
 
   function update(newJob) {
-    job = newJob;
+    job = narrow(newJob);
     showState(root, job);
     showNotices(root, job, connection);
     onJob(job);
@@ -39,6 +42,8 @@ function showState(root, job) {
   part(root, "state").dataset.state = job.state;
   setText(part(root, "state"), cancelling ? "cancelling" : job.state);
   Object.assign(part(root, "cancel"), { hidden: isFinished(job), disabled: cancelling });
+  const model = part(root, "model");
+  if (model) Object.assign(model, { hidden: !job.model_id, href: `/models/${job.model_id}` });
   part(root, "summary").hidden = !job.result;
   setText(part(root, "summary"), job.result?.summary ?? "");
 }

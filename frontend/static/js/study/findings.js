@@ -1,0 +1,53 @@
+// The parts of a page that the server lays out from a job's runs. They are fetched again when a
+// run starts or ends, and keep what the user has ticked, opened and scrolled to.
+
+import { embeddedData, part, setText } from "../dom.js";
+import { isFinished } from "../job/stream.js";
+import { fetchJobPage } from "../navigation.js";
+import { paced } from "../pacing.js";
+import { modelMaker } from "./model-maker.js";
+
+const REST_MS = 700;
+
+const stageOf = (job) => [job.state, ...job.runs.map((run) => run.state)].join();
+
+/** Gives the function that hears each version of the job. `onData` hears each fetched page's data. */
+export function keepFindings(root, job, onData = () => {}) {
+  const showTicks = modelMaker(root);
+  let shown = stageOf(job);
+
+  const catchUp = paced(async () => {
+    if (stageOf(job) === shown) return;
+    const page = await fetchJobPage();
+    const data = embeddedData(page);
+    shown = stageOf(data.job);
+    swap(root, page);
+    showTicks();
+    onData(data);
+  }, REST_MS);
+
+  return (newJob) => {
+    job = newJob;
+    catchUp();
+  };
+}
+
+function swap(root, page) {
+  const focused = document.activeElement.id;
+  for (const { id } of root.querySelectorAll("[data-fresh] details[open]")) {
+    page.getElementById(id)?.setAttribute("open", "");
+  }
+  for (const stale of root.querySelectorAll("[data-fresh]")) {
+    const fresh = page.querySelector(`[data-fresh="${stale.dataset.fresh}"]`);
+    const { scrollTop } = stale;
+    stale.replaceChildren(...fresh.childNodes);
+    Object.assign(stale, { hidden: fresh.hidden, scrollTop });
+  }
+  document.getElementById(focused)?.focus({ preventScroll: true });
+}
+
+export function showProgress(root, job, share, text) {
+  part(root, "progress").hidden = isFinished(job);
+  part(root, "progress-bar").value = share;
+  setText(part(root, "progress-text"), job.state === "queued" ? "Waiting for a worker…" : text);
+}
