@@ -43,8 +43,20 @@ export function upload(form) {
       select.length = 1;
       for (const { name } of columns) select.add(new Option(name, name));
     }
+    const ignored = columns.filter((column) => column.kind === "ignored" && column.missing < rows);
+    part(form, "ignored").replaceChildren(...ignored.map(keepChoice));
+    offerToKeep();
     part(form, "options").hidden = false;
     (kind === "table" ? target : imageSize).focus();
+  }
+
+  /** A target or the split column cannot also be a feature. */
+  function offerToKeep() {
+    const roles = form.querySelectorAll('[name="target"], [name="split_column"]');
+    const taken = [...roles].map(({ value }) => value);
+    const boxes = [...part(form, "ignored").querySelectorAll("input")];
+    for (const box of boxes) box.disabled = box.parentElement.hidden = taken.includes(box.value);
+    part(form, "keep").hidden = boxes.every((box) => box.disabled);
   }
 
   function addTarget() {
@@ -56,7 +68,7 @@ export function upload(form) {
 
   async function store() {
     const body = withFile(file);
-    for (const { name, value } of form.querySelectorAll(".field:not([hidden]) [name]")) {
+    for (const { name, value } of form.querySelectorAll(".field:not([hidden]) [name], [name]:checked:enabled")) {
       if (value) body.append(name, value);
     }
     const dataset = await post("/datasets", body);
@@ -66,6 +78,7 @@ export function upload(form) {
   // Emptied first, so that picking the same file after mending it counts as a change.
   picker.onclick = () => (picker.value = "");
   picker.onchange = () => picker.files.length && inspect(picker.files[0]);
+  form.onchange = offerToKeep;
   target.onchange = () => clearInvalid(form);
   part(form, "add-target").onclick = addTarget;
 
@@ -93,6 +106,12 @@ export function upload(form) {
   };
 
   if (picker.files.length) inspect(picker.files[0]); // Picked before this script ran.
+}
+
+function keepChoice({ name }) {
+  const label = element("label", { className: "check" });
+  label.append(element("input", { type: "checkbox", name: "keep_columns", value: name }), name);
+  return label;
 }
 
 function withFile(file) {
