@@ -10,7 +10,7 @@ from justright.app.dependencies import Database, Services
 from justright.app.guard import Guard
 from justright.app.intake import DatasetIntake
 from justright.app.model_desk import ModelDesk
-from justright.app.pages import assets
+from justright.app.pages import assets, models
 from justright.app.pages import routes as pages
 from justright.app.poller import Poller
 from justright.app.problems import handle_errors
@@ -52,6 +52,6 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.add_middleware(Guard, settings=settings, engine=engine)
     handle_errors(app)
-    for router in (health, auth.router, api.router, assets.router, pages.router):
+    for router in (health, auth.router, api.router, assets.router, pages.router, models.router):
         app.include_router(router)
     return app
