@@ -41,18 +41,18 @@ def auto_rows(job: Job, stored: Sequence[StoredRun]) -> list[SettingRow]:
     for run in job.runs:
         groups[run.seed].append(run)
     tried = job.result.settings if isinstance(job.result, AutoResult) else []
-    ranked = [
+    rows = [
         SettingRow(
             each.label, groups.pop(specs[each.run_ids[0]].seed), each.loss, None, each.weight
         )
         for each in sorted(tried, key=lambda setting: not setting.weight)
     ]
-    return ranked + [
-        SettingRow(
-            recipe_label(specs[runs[0].id]), runs, None if tried else _mean(runs, "val_loss")
-        )
-        for runs in groups.values()
-    ]
+    for runs in groups.values():
+        # Folds differ in difficulty, so a mean over some of them compares with nothing.
+        is_whole = not tried and all(run.state == "succeeded" for run in runs)
+        score = _mean(runs, "val_loss") if is_whole else None
+        rows.append(SettingRow(recipe_label(specs[runs[0].id]), runs, score))
+    return rows
 
 
 def _mean(runs: Sequence[Run], figure: str) -> float | None:

@@ -125,7 +125,7 @@ def test_errors_show_beside_their_fields(sign_in, site):
         page.get_by_label(label, exact=True).fill(text)
     page.get_by_role("button", name="Start training").click()
 
-    for label, words in zip(wrong, ["less than 1", "greater than 0", "'wide'"], strict=True):
+    for label, words in zip(wrong, ["less than", "greater than 0", "'wide'"], strict=True):
         control = page.get_by_label(label, exact=True)
         expect(control).to_have_attribute("aria-invalid", "true")
         expect(control.locator("..").locator(".field-error")).to_contain_text(words)

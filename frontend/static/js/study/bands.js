@@ -13,6 +13,7 @@ const FEW_POINTS = 3;
 
 export class Bands {
   #curves = null;
+  #asked = 0;
   #places = new Map(); // The settings on show, with their places in the palette.
   #chosenByUser = false;
   #legendKey = null;
@@ -32,7 +33,8 @@ export class Bands {
 
   noteJob(job) {
     this.job = job;
-    this.refresh();
+    if (isFinished(job)) this.#fetch();
+    else this.refresh();
   }
 
   get #meta() {
@@ -40,8 +42,10 @@ export class Bands {
   }
 
   async #fetch() {
+    const asked = ++this.#asked;
     const query = this.plots.map((plot) => `figure=${plot.dataset.chart}`).join("&");
     const answer = await get(`/jobs/${this.job.id}/curves?${query}`).catch(() => null);
+    if (asked !== this.#asked) return;
     if (!answer) {
       this.refresh();
       return;

@@ -14,21 +14,24 @@ const stageOf = (job) => [job.state, ...job.runs.map((run) => run.state)].join()
 /** Gives the function that hears each version of the job. `onData` hears each fetched page's data. */
 export function keepFindings(root, job, onData = () => {}) {
   const showTicks = modelMaker(root);
-  let shown = stageOf(job);
+  let shown = job;
 
-  const catchUp = paced(async () => {
-    if (stageOf(job) === shown) return;
+  async function catchUp() {
+    if (stageOf(job) === stageOf(shown)) return;
     const page = await fetchJobPage();
+    if (isFinished(shown)) return; // The last page overtook this one.
     const data = embeddedData(page);
-    shown = stageOf(data.job);
+    shown = data.job;
     swap(root, page);
     showTicks();
     onData(data);
-  }, REST_MS);
+  }
+  const catchUpInTime = paced(catchUp, REST_MS);
 
   return (newJob) => {
     job = newJob;
-    catchUp();
+    if (isFinished(job)) catchUp();
+    else catchUpInTime();
   };
 }
 
