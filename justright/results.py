@@ -31,7 +31,9 @@ class TriedSetting(BaseModel):
 class AutoResult(BaseModel):
     kind: Literal["auto"] = "auto"
     summary: str
-    folds: int = Field(description="1 if time allowed only the dataset's own validation rows.")
+    folds: int = Field(
+        description="1 is the dataset's own split: folds would cost too much, or undo it."
+    )
     loss: float = Field(description="The ensemble's, on the rows that also chose its members.")
     settings: list[TriedSetting] = Field(description="The lowest loss first.")
 

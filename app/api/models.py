@@ -1,7 +1,7 @@
 """Make, read, test and download models."""
 
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Literal
 
 from anyio import to_thread
 from fastapi import APIRouter, Request
@@ -50,7 +50,9 @@ async def reveal_test_score(model_id: str, request: Request, shared: Shared) -> 
     response_class=StreamingResponse,
     responses={200: {"content": {_ZIP: {}}}},
 )
-def download_model(model_id: str, shared: Shared) -> StreamingResponse:
+def download_model(
+    model_id: str, shared: Shared, format: Literal["bundle"] = "bundle"
+) -> StreamingResponse:
     """The bundle: ONNX, safetensors, preprocessing, calibration and a model card."""
     file = shared.desk.bundle(model_id)
     headers = {

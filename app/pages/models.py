@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from fastapi import APIRouter, Request, Response
 
 from justright.app.dependencies import Database, Shared
+from justright.app.pages.paging import PageNumber, page_of
 from justright.app.pages.rendering import render
-from justright.app.pages.routes import PageNumber, _page
 from justright.app.pages.settings_text import headline
 from justright.charts import models as charts
 from justright.charts.theme import for_each_theme
@@ -32,7 +32,7 @@ class Mistake(NamedTuple):
 @router.get("/models")
 def models_page(request: Request, db: Database, page: PageNumber = 1) -> Response:
     with db.begin() as tx:
-        listed = _page(models.list_recent, tx, page)
+        listed = page_of(models.list_recent, tx, page)
     return render(request, "models.html", {"page": listed})
 
 

@@ -1,15 +1,12 @@
 """The pages. They only read: every change goes from the browser through the REST API."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Annotated, Generic, TypeVar
 
-from fastapi import APIRouter, Query, Request, Response
-from sqlalchemy import Connection
+from fastapi import APIRouter, Request, Response
 
 from justright.app.dependencies import Database
 from justright.app.pages import job_pages, new_job
 from justright.app.pages.cards import INDEX, card_titles, find_card
+from justright.app.pages.paging import PageNumber, page_of
 from justright.app.pages.rendering import render
 from justright.app.pages.settings_text import headline, lesson_fields
 from justright.data.samples import SAMPLES
@@ -20,31 +17,11 @@ router = APIRouter(include_in_schema=False)
 router.include_router(new_job.router)  # first, or "new" would be read as a job's id
 router.include_router(job_pages.router)
 
-PAGE_SIZE = 25
-
-PageNumber = Annotated[int, Query(ge=1, le=1_000_000)]
-Row = TypeVar("Row")
-
-
-@dataclass(frozen=True)
-class Page(Generic[Row]):
-    rows: Sequence[Row]
-    number: int
-    has_older: bool
-
-
-def _page(
-    list_recent: Callable[[Connection, int, int], Sequence[Row]], tx: Connection, number: int
-) -> Page[Row]:
-    # One row more than is shown tells whether there is another page, without counting.
-    rows = list_recent(tx, PAGE_SIZE + 1, (number - 1) * PAGE_SIZE)
-    return Page(rows[:PAGE_SIZE], number, has_older=len(rows) > PAGE_SIZE)
-
 
 @router.get("/")
 def jobs_page(request: Request, db: Database, page: PageNumber = 1) -> Response:
     with db.begin() as tx:
-        listed = _page(jobs.list_recent, tx, page)
+        listed = page_of(jobs.list_recent, tx, page)
     if page == 1 and not listed.rows:
         return render(request, "welcome.html", {"samples": SAMPLES.values()})
     return render(request, "jobs.html", {"page": listed, "headline": headline})
@@ -53,7 +30,7 @@ def jobs_page(request: Request, db: Database, page: PageNumber = 1) -> Response:
 @router.get("/datasets")
 def datasets_page(request: Request, db: Database, page: PageNumber = 1) -> Response:
     with db.begin() as tx:
-        listed = _page(datasets.list_recent, tx, page)
+        listed = page_of(datasets.list_recent, tx, page)
     return render(request, "datasets.html", {"page": listed, "samples": SAMPLES.values()})
 
 

@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_softmax
 
+from justright.analysis.calibration import fit_temperature
 from justright.data.info import DatasetInfo
 from justright.findings import Metric
 from justright.spec.runs import RunSpec
 
+_MANY_ROWS = 2000
 _NAMES: dict[Metric, str] = {
     "calibrated_loss": "calibrated validation loss",
     "loss": "validation loss",
@@ -48,7 +50,10 @@ class Measure:
             return np.asarray(np.abs(outputs - y).mean(1))
         if self.metric == "error":
             return np.asarray(outputs.argmax(1) != y, dtype=np.float64)
-        if self.metric == "calibrated_loss" and temperature:
+        if self.metric == "calibrated_loss":
+            # On few rows, the trainer's temperature is surer than the delivered model's will be.
+            if temperature is None or len(y) < _MANY_ROWS:
+                temperature = fit_temperature(outputs.T, y)
             outputs /= temperature
         return np.asarray(-log_softmax(outputs, axis=1)[np.arange(len(y)), y])
 

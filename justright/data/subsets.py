@@ -13,6 +13,8 @@ Indices = NDArray[np.int64]
 
 # A row that makes up more of the data than this is a common case, not a copy.
 _COMMON_SHARE = 0.05
+_PROBED_ROWS = 200
+_MOST_COMPARED_VALUES = 10_000_000
 
 
 def choose_rows(data: TrainingData, choice: RowChoice) -> tuple[TrainingData, Indices]:
@@ -35,6 +37,36 @@ def choose_rows(data: TrainingData, choice: RowChoice) -> tuple[TrainingData, In
         order = np.random.default_rng(0).permutation(len(train.y))
         train = _take(train, np.sort(order[: max(1, round(choice.share * len(order)))]))
     return replace(data, train=train, validation=validation), held_out
+
+
+def is_split_at_random(data: TrainingData) -> bool:
+    """False if validation rows lie clearly farther from the train rows than those from each other.
+
+    That is the mark of a split by group or by time, whose point random folds would undo.
+    """
+    rng = np.random.default_rng(0)
+
+    def some(x: NDArray[Any], most: int) -> NDArray[Any]:
+        chosen = x[rng.permutation(len(x))[:most]]
+        return chosen.reshape(len(chosen), -1).astype(np.float64)
+
+    train = some(data.train.x, min(50_000, _MOST_COMPARED_VALUES // data.train.x[0].size + 2))
+    within, across = (
+        _nearest_other(rows, train)
+        for rows in (train[:_PROBED_ROWS], some(data.validation.x, _PROBED_ROWS))
+    )
+    # Mann and Whitney's statistic, which is a half for a random split.
+    farther = (np.mean(across[:, None] > within) + np.mean(across[:, None] >= within)) / 2
+    noise = np.sqrt((1 / len(within) + 1 / len(across)) / 12)
+    return bool(farther - 0.5 < max(0.1, 3.5 * noise))
+
+
+def _nearest_other(rows: NDArray[Any], among: NDArray[Any]) -> NDArray[Any]:
+    """Squared distances. A row itself and its exact copies, which share a fold, do not count."""
+    lengths = np.square(rows).sum(1, keepdims=True)
+    squares = np.square(among).sum(1) - 2 * rows @ among.T + lengths
+    nearest = squares.min(1, where=squares > 1e-12 * (1 + lengths), initial=np.inf)
+    return np.asarray(nearest, np.float32)  # so that equal distances stay equal
 
 
 def _take(rows: Rows, which: NDArray[Any]) -> Rows:

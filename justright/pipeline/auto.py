@@ -14,6 +14,7 @@ from justright.auto.selection import evidence, select
 from justright.auto.settings import Knobs, Proposal, Setting, Shape, Space
 from justright.data.arrays import Rows, TrainingData
 from justright.data.loading import load_training_data
+from justright.data.subsets import is_split_at_random
 from justright.pipeline.events import EpochDone, RunDone, RunsAdded
 from justright.pipeline.finishing import HELD_OUT_FILE
 from justright.pipeline.training import Machine, train_on
@@ -98,9 +99,10 @@ class Search:
         shape, knobs = opening
         share = self._seconds(shape, knobs[:1]) / self._budget
         pooled = len(self._data.train.y) + len(self._data.validation.y)
-        if share > 0.03:
+        is_small = pooled < 3000  # one split would leave too few rows to choose by
+        if share > (0.1 if is_small else 0.03) or not is_split_at_random(self._data):
             return 1
-        return min(10 if pooled < 3000 and share < 0.004 else 5, pooled // 2)
+        return min(10 if is_small and share < 0.004 else 5, pooled // 2)
 
     def _next_proposal(self) -> Proposal:
         """Near the best setting alone, or near one that the ensemble favours."""

@@ -92,7 +92,7 @@ def deliver(
         calibration=calibration,
         dropout=dropout,
         onnx_sha256=sha256(onnx_file).hexdigest(),
-        warnings=_warnings(calibration),
+        warnings=_warnings(calibration, runs[0].spec.rows.folds),
     )
     tensors = {f"{net.name}.{name}": each for net in nets for name, each in net.tensors.items()}
     files = {
@@ -152,11 +152,10 @@ def _gain(
     )
 
 
-def _warnings(calibration: Calibration) -> list[str]:
+def _warnings(calibration: Calibration, folds: int) -> list[str]:
     if calibration.rows >= _FEW_ROWS:
         return []
     what = "probabilities" if isinstance(calibration, TemperatureCalibration) else "intervals"
-    return [
-        f"The calibration rests on few rows ({calibration.rows}), so the {what} are rough. "
-        "An ensemble over folds is calibrated on all the non-test rows."
-    ]
+    advice = "" if folds > 1 else " An ensemble over folds is calibrated on all the non-test rows."
+    rows = calibration.rows
+    return [f"The calibration rests on few rows ({rows}), so the {what} are rough.{advice}"]

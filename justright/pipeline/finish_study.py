@@ -73,7 +73,10 @@ def _notes(runs: Sequence[FinishedRun], seeds: int) -> Iterator[str]:
     if failed := len(runs) - len(outcomes):
         yield f"{failed} of {len(runs)} runs failed. Settings are compared on the runs they share."
     if diverged := sum(outcome.stop_reason == "diverged" for outcome in outcomes):
-        yield f"{diverged} of {len(runs)} runs diverged. Those with an earlier best epoch count."
+        yield (
+            f"{diverged} of {len(runs)} runs diverged. One that had a usable epoch before that "
+            "is still scored, at its best."
+        )
     if (cut_short := sum(map(_was_cut_short, runs))) > len(runs) / 4:
         yield (
             f"{cut_short} of {len(runs)} runs were at their best near the epoch limit. "

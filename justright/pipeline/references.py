@@ -15,7 +15,6 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, Ridge
 from threadpoolctl import threadpool_limits
 
-from justright.analysis.calibration import fit_temperature
 from justright.analysis.row_losses import Measure
 from justright.data.arrays import Rows, TrainingData
 from justright.data.subsets import choose_rows
@@ -124,9 +123,7 @@ def _reference(
         for outputs in model.stages(_as_table(chosen, needs_inputs=model.name != "guess")):
             if cancelled():
                 raise Cancelled
-            calibrated = measure.metric == "calibrated_loss"
-            temperature = fit_temperature(outputs.T, y) if calibrated else None
-            tried.append((measure.of_rows(outputs, y, temperature), error.of_rows(outputs, y)))
+            tried.append((measure.of_rows(outputs, y), error.of_rows(outputs, y)))
             # As for the networks, the validation rows say when to stop, and what to keep.
             best = int(np.argmin([of_rows.mean() for of_rows, _ in tried]))
             if len(tried) - best > 2:

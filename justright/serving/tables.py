@@ -130,13 +130,16 @@ class TableReader:
             return f"{column} has {listed(texts, 3)} in {_rows(which)}"
 
         if strays.any():
+            kind = (
+                "date (2024-03-25, or as in training)" if feature.kind == "date" else feature.kind
+            )
             # A file may hold the stray words that its training file held. A program should not.
             if refuses_strays or not np.isfinite(values).any():
                 raise InvalidInput(
-                    f"{holds(strays)}, and the model needs a {feature.kind} there. "
+                    f"{holds(strays)}, and the model needs a {kind} there. "
                     "Correct it, or leave it blank or null if it is unknown."
                 )
-            yield f"{holds(strays)}. That is no {feature.kind}, so it counts as missing."
+            yield f"{holds(strays)}. That is no {kind}, so it counts as missing."
         if not feature.flags_missing and (missing := np.isnan(values)).any():
             stand_in = "no category" if feature.kind == "category" else "the training mean"
             yield (

@@ -69,6 +69,15 @@ def test_where_folds_cost_too_much_it_uses_the_datasets_own_split(search):
     assert ends[0].outcome.train_rows == 300
 
 
+def test_a_split_that_keeps_groups_apart_is_not_undone_by_folds(search):
+    data = classes(rows=100)
+    for rows in (data.train, data.validation):
+        rows.x[:] = rows.x[np.arange(100) // 5] + 0.01 * rows.x
+    polls = count()
+    specs, _, _ = search(data, 0.02, cancelled=lambda: next(polls) > 150)
+    assert {spec.rows.folds for spec in specs} == {1}
+
+
 def test_where_one_epoch_costs_too_much_it_trains_on_part_of_the_rows(search):
     specs, ends, seconds = search(classes(rows=200_000, inputs=3), step_seconds=0.3)
     assert seconds <= 60

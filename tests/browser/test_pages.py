@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from justright.app.pages.assets import static_url
-from justright.app.pages.routes import PAGE_SIZE
+from justright.app.pages.paging import PAGE_SIZE
 from justright.charts.curves import curve_figures
 from justright.charts.theme import DARK, THEMES
 from justright.charts.weights import histogram_figure

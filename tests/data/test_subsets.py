@@ -1,9 +1,10 @@
 """Folds, and shares of the training rows."""
 
 import numpy as np
+import pytest
 
 from justright.data.arrays import Rows, TrainingData
-from justright.data.subsets import choose_rows
+from justright.data.subsets import choose_rows, is_split_at_random
 from justright.spec.runs import RowChoice
 
 
@@ -45,3 +46,23 @@ def test_a_larger_share_contains_a_smaller_one_and_keeps_the_validation_rows():
     assert (len(small.train.y), len(large.train.y)) == (10, 50)
     assert set(small.train.x[:, 0]) < set(large.train.x[:, 0])
     assert held_out.tolist() == list(range(100, 120))
+
+
+def split_of(x, is_validation):
+    x, y = x.astype(np.float32), np.arange(len(x)) % 2
+    return TrainingData(
+        Rows(x[~is_validation], y[~is_validation]), Rows(x[is_validation], y[is_validation]), 2
+    )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_split_by_group_or_by_time_is_told_from_a_random_one(seed):
+    rng, row = np.random.default_rng(seed), np.arange(300)
+    grouped = rng.normal(size=(60, 8))[row // 5] + rng.normal(0, 0.05, (300, 8))
+    drifting = np.c_[row / 30, rng.normal(size=(300, 2))]
+    flags, doubled = rng.integers(2, size=(300, 4)), rng.normal(size=(150, 8))[row // 2]
+    at_random = rng.random(300) < 0.2
+    assert not is_split_at_random(split_of(grouped, row // 5 % 5 == 0))
+    assert not is_split_at_random(split_of(drifting, row >= 240))
+    assert all(is_split_at_random(split_of(x, at_random)) for x in (grouped, drifting, flags))
+    assert is_split_at_random(split_of(doubled, row // 2 % 5 == 0))

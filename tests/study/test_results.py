@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks.studies import train_all
+from justright.analysis import row_losses
 from justright.analysis.row_losses import Measure
 from justright.data.arrays import Rows, TrainingData
 from justright.data.loading import load_training_data
@@ -44,11 +45,20 @@ def test_a_real_gain_wins_and_its_runs_make_the_model(sparse):
     assert max(linear, trees) < 0.7 * guess
 
 
-def test_the_table_holds_the_monitored_figure_of_the_kept_epochs(sparse):
+def test_the_table_holds_the_monitored_figure_of_the_kept_epochs(sparse, monkeypatch):
+    monkeypatch.setattr(row_losses, "_MANY_ROWS", 0)
     kept = {run.id: run.outcome.best for run in sparse[1].runs}
     for row in finish_job(*sparse).result.ranking:
         expected = fmean(kept[run_id].calibrated_loss for run_id in row.run_ids)
         assert row.score == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_few_rows_that_are_all_right_do_not_score_as_certainty():
+    y = np.arange(30) % 2
+    logits, measure = 2 * np.eye(2)[y], row_losses.Measure("calibrated_loss")
+    assert measure.of_rows(logits, y, temperature=0.25).mean() == pytest.approx(
+        -np.log(31 / 32), 0.01
+    )
 
 
 def test_failed_runs_leave_a_verdict_until_none_is_usable(sparse):
