@@ -50,7 +50,12 @@ WORKER = workers.Worker("worker", "gpu-host", pid=1, device="cpu", threads=1, me
 
 
 def a_point(epoch: int, **figures: Any) -> Point:
-    scores = {"val_loss": 1 / epoch, "val_error": 0.1, "best_epoch": epoch}
+    scores = {
+        "val_loss": 1 / epoch,
+        "calibrated_loss": 1 / epoch,
+        "val_error": 0.1,
+        "best_epoch": epoch,
+    }
     return Point(epoch=epoch, seconds=epoch / 10, **{**scores, **figures})
 
 

@@ -6,9 +6,12 @@ from sqlalchemy.exc import OperationalError
 from justright.dispatch import Dispatcher
 from justright.errors import JobFailed
 from justright.pipeline.events import EpochDone, RunDone
+from justright.pipeline.finish import finish_job
+from justright.pipeline.finishing import Finished
 from justright.pipeline.training import Machine
 from justright.store import progress, runs, sweeping, workers
 from justright.store.artifacts import Artifacts
+from justright.worker import finisher
 from justright.worker.runner import Runner
 from tests.service.helpers import WORKER, a_point, an_outcome, sqlite_only
 from tests.support.waiting import wait_until
@@ -17,7 +20,9 @@ pytestmark = sqlite_only
 
 
 @pytest.fixture
-def runner(settings, db, queue):
+def runner(settings, db, queue, monkeypatch):
+    # A scripted run has no weights to make a model of.
+    monkeypatch.setattr(finisher, "finish_job", lambda *given: Finished(finish_job(*given).result))
     queue.do(workers.beat, WORKER)
     machine = Machine("cpu", 1, 2**30)
     return Runner(settings, db, Artifacts(settings), Dispatcher(settings), machine, WORKER.id)
