@@ -40,7 +40,8 @@ class Feed:
         self.steps_per_epoch = ceil(self.rows / self.batch_size)
         self.validation = self._on_device(data.validation)
         self.train_sample = self._on_device(_train_sample(data))
-        self._train = self._on_device(data.train)
+        train = self._on_device(data.train)
+        self._train = Split(train.x.to(dtype), train.y) if train.x.is_floating_point() else train
         self._pixel_mean, self._pixel_scale = (
             torch.tensor(values, device=device).view(-1, 1, 1)
             for values in (data.pixel_mean, data.pixel_scale)
@@ -54,7 +55,7 @@ class Feed:
         return Split(x, y)
 
     def standardize(self, x: Tensor) -> Tensor:
-        """fp32 inputs. Images are held as bytes until now; tables come standardized."""
+        """Images are held as bytes until now; tables come standardized."""
         if x.dtype != torch.uint8:
             return x
         return x.float().sub_(self._pixel_mean).div_(self._pixel_scale)

@@ -9,6 +9,7 @@ from justright.spec.networks import LeNet5, Linear, Mlp, NetworkSpec, Pretrained
 from justright.spec.runs import RunSpec
 
 _FLOAT = 4
+_INPUT_BYTES = 6  # of a table: in fp32 to score, and in bf16 to train
 # Current, initial and best values, the gradient, two moments, temporaries and the saved file.
 _COPIES_OF_PARAMETERS = 10
 # The value, its error, a dropout mask and the pool that the mask is cut from.
@@ -36,7 +37,9 @@ def footprint(run: RunSpec, dataset: DatasetInfo) -> Footprint:
         + (inputs + activations) * batch_size * _COPIES_OF_ACTIVATIONS
         + dataset.outputs * splits.validation * _COPIES_OF_OUTPUTS
     )
-    rows_bytes = inputs * (splits.train + splits.validation) * (1 if dataset.is_images else _FLOAT)
+    rows_bytes = (
+        inputs * (splits.train + splits.validation) * (1 if dataset.is_images else _INPUT_BYTES)
+    )
     return Footprint(parameters, floats * _FLOAT + rows_bytes + _PROCESS_BYTES, floats * _FLOAT)
 
 
