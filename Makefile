@@ -9,7 +9,7 @@ run: $(INSTALLED)
 	@exec $(BIN)/justright up --port $(PORT)
 
 test: $(INSTALLED)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
