@@ -1,6 +1,5 @@
 """The pages. They only read: every change goes from the browser through the REST API."""
 
-
 from fastapi import APIRouter, Request, Response
 
 from justright.app.dependencies import Database
