@@ -73,23 +73,21 @@ class Search:
     def run(self) -> Iterator[Event]:
         first, *others = self._space.openings()
         self._folds = self._choose_folds(first)
-        yield from self._round(
-            first, max(_OPENING_SHARE * self._budget, self._least(first)), must=True
-        )
+        # Where time is short, one network that is trained well beats several that are not.
+        yield from self._round(first, self._opening_seconds(first, most=0.6), must=True)
         for proposal in others:
-            yield from self._round(
-                proposal, max(_OPENING_SHARE * self._budget, self._least(proposal))
-            )
+            yield from self._round(proposal, self._opening_seconds(proposal, most=0.25))
         misses = 0
         while self._tried and misses < 4 and not self._must_stop():
             runs_before = self._runs
             yield from self._round(self._next_proposal(), _ROUND_SHARE * self._budget)
             misses = 0 if self._runs > runs_before else misses + 1
 
-    def _least(self, proposal: Proposal) -> float:
-        """Seconds for one member to train in full, if that leaves time for other rounds."""
+    def _opening_seconds(self, proposal: Proposal, most: float) -> float:
+        """Enough for one member to train in full, up to this share of the budget."""
         shape, knobs = proposal
-        return min(self._seconds(shape, knobs[:1]) * self._folds, 0.25 * self._budget)
+        share = self._seconds(shape, knobs[:1]) * self._folds / self._budget
+        return min(max(share, _OPENING_SHARE), most) * self._budget
 
     def _must_stop(self) -> bool:
         return self._cancelled() or time.monotonic() > self._deadline

@@ -72,7 +72,7 @@ def recipe_label(run: RunSpec) -> str:
         else network.type,
         inputs.bins and f"{inputs.bins} {inputs.edges} bins",
         f"{training.optimizer.capitalize()} {training.learning_rate:g}",
-        f"{training.max_epochs} epochs",
+        f"{training.max_epochs} epoch{'s' * (training.max_epochs > 1)}",
         dropout.rate and f"dropout {dropout.rate:g}",
         f"decay {run.regularizer(WeightDecay).strength:g}",
         augment.shift != 0 and ("shifts and flips" if augment.flip else "shifts"),
