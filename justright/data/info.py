@@ -1,5 +1,6 @@
 """What is known about a dataset without loading its rows."""
 
+from math import sqrt
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -57,6 +58,10 @@ class DatasetInfo(Inspection):
     @property
     def is_images(self) -> bool:
         return len(self.input_shape) == 3
+
+    def as_on_curves(self, mean_loss: float) -> float:
+        """Log loss as it is, and a standardized squared error as RMSE."""
+        return mean_loss if self.classes else sqrt(mean_loss) * self.target_spread
 
     @property
     def outputs(self) -> int:

@@ -1,5 +1,6 @@
-"""Load a dataset for training. The test file is never opened."""
+"""Load a stored dataset. Loading it for training never opens the test file."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -9,8 +10,6 @@ from justright.data import folder as files
 from justright.data.arrays import Rows, TrainingData
 from justright.data.images.preprocessing import ImagePreprocessing
 from justright.data.preprocessing import (
-    ClassTarget,
-    NumberTargets,
     Preprocessing,
     encode,
     encode_target,
@@ -33,33 +32,25 @@ def load_image_preprocessing(folder: Path) -> ImagePreprocessing:
 
 
 def load_training_data(folder: Path) -> TrainingData:
-    info = files.read_info(folder)
-    if info.is_images:
-        images = load_image_preprocessing(folder)
-        return TrainingData(
-            train=Rows(**load_file(folder / files.TRAIN_IMAGES_FILE)),
-            validation=Rows(**load_file(folder / files.VALIDATION_IMAGES_FILE)),
-            classes=len(info.classes),
-            target_scale=target_scale(images.target),
-            pixel_mean=images.pixel_mean,
-            pixel_scale=images.pixel_scale,
-        )
-    preprocessing = load_preprocessing(folder)
-    return TrainingData(
-        train=_load_rows(folder / files.TRAIN_FILE, preprocessing),
-        validation=_load_rows(folder / files.VALIDATION_FILE, preprocessing),
+    info, preprocessing = files.read_info(folder), load_any_preprocessing(folder)
+    data = TrainingData(
+        train=load_rows(folder, preprocessing, files.TRAIN_FILE, files.TRAIN_IMAGES_FILE),
+        validation=load_rows(
+            folder, preprocessing, files.VALIDATION_FILE, files.VALIDATION_IMAGES_FILE
+        ),
         classes=len(info.classes),
-        target_scale=target_scale(preprocessing.target),
-        input_names=preprocessing.input_names,
+        target_scale=info.target_spread,
     )
+    if isinstance(preprocessing, Preprocessing):
+        return replace(data, input_names=preprocessing.input_names)
+    return replace(data, pixel_mean=preprocessing.pixel_mean, pixel_scale=preprocessing.pixel_scale)
 
 
-def target_scale(target: ClassTarget | NumberTargets) -> float:
-    """Several targets share no unit, so their loss stays in standard deviations."""
-    scales = list(target.scales.values()) if isinstance(target, NumberTargets) else []
-    return scales[0].spread if len(scales) == 1 else 1.0
-
-
-def _load_rows(path: Path, preprocessing: Preprocessing) -> Rows:
-    columns = pl.read_parquet(path, glob=False).to_dict()
+def load_rows(
+    folder: Path, preprocessing: AnyPreprocessing, table_file: str, images_file: str
+) -> Rows:
+    """One split, from whichever of its two files this kind of dataset has."""
+    if isinstance(preprocessing, ImagePreprocessing):
+        return Rows(**load_file(folder / images_file))
+    columns = pl.read_parquet(folder / table_file, glob=False).to_dict()
     return Rows(x=encode(preprocessing, columns), y=encode_target(preprocessing, columns))

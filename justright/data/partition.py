@@ -10,7 +10,7 @@ import numpy as np
 from justright.data.fitting import fit_targets
 from justright.data.folder import FORMAT_VERSION
 from justright.data.info import DatasetInfo, Splits
-from justright.data.loading import target_scale
+from justright.data.preprocessing import ClassTarget, NumberTargets
 from justright.data.splitting import (
     TEST,
     TRAIN,
@@ -56,7 +56,7 @@ class Partition:
             targets=[target.name for target in self.targets],
             classes=first.classes,
             class_counts=first.class_counts(self.split == TRAIN),
-            target_spread=target_scale(fit_targets(self.targets, values)),
+            target_spread=_spread(fit_targets(self.targets, values)),
             splits=Splits(train=train, validation=validation, test=test),
             **about_inputs,
         )
@@ -106,3 +106,9 @@ def partition_rows(
         check_varies(target, split == TRAIN, name)
     warnings += split_warnings(groups[labelled], split[labelled], given is not None, noun)
     return Partition(targets, split, warnings + [w for target in targets for w in target.warnings])
+
+
+def _spread(target: ClassTarget | NumberTargets) -> float:
+    """Several targets share no unit, so their loss stays in standard deviations."""
+    scales = list(target.scales.values()) if isinstance(target, NumberTargets) else []
+    return scales[0].spread if len(scales) == 1 else 1.0

@@ -3,15 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import partial
 from hashlib import sha256
-from math import sqrt
 
 import safetensors.numpy
 
 from justright.analysis.calibration import calibrate_classes, calibrate_values
 from justright.analysis.ensembles import Comparison, Predicted, combine, compare
-from justright.data.loading import AnyPreprocessing, load_any_preprocessing, target_scale
+from justright.data.info import DatasetInfo
+from justright.data.loading import load_any_preprocessing
 from justright.data.preprocessing import ClassTarget, Preprocessing
 from justright.errors import InvalidInput
 from justright.export.card import model_card
@@ -50,7 +49,7 @@ def deliver(
         if isinstance(target, ClassTarget)
         else calibrate_values(ensemble, target.spreads)
     )
-    losses, shown = compare(ensemble, predicted, weights), partial(_as_on_curves, preprocessing)
+    losses, shown = compare(ensemble, predicted, weights), dataset.as_on_curves
 
     nets = [_net(f"members.{place}", run) for place, run in enumerate(runs)]
     onnx_file, dropout = export_ensemble(nets, weights, preprocessing, calibration)
@@ -88,7 +87,7 @@ def deliver(
             )
             for place, run in enumerate(runs)
         ],
-        ensemble=_gain(losses, runs, preprocessing) if len(runs) > 1 else None,
+        ensemble=_gain(losses, runs, dataset) if len(runs) > 1 else None,
         calibration=calibration,
         dropout=dropout,
         onnx_sha256=sha256(onnx_file).hexdigest(),
@@ -133,16 +132,8 @@ def _net(name: str, run: FinishedRun) -> Net:
     return Net(name, run.spec, run.tensors(), traced)
 
 
-def _as_on_curves(preprocessing: AnyPreprocessing, mean_loss: float) -> float:
-    """Log loss as it is, and a standardized squared error as RMSE."""
-    target = preprocessing.target
-    return mean_loss if isinstance(target, ClassTarget) else sqrt(mean_loss) * target_scale(target)
-
-
-def _gain(
-    losses: Comparison, runs: Sequence[FinishedRun], preprocessing: AnyPreprocessing
-) -> EnsembleGain:
-    shown, best = partial(_as_on_curves, preprocessing), losses.best
+def _gain(losses: Comparison, runs: Sequence[FinishedRun], dataset: DatasetInfo) -> EnsembleGain:
+    shown, best = dataset.as_on_curves, losses.best
     return EnsembleGain(
         loss=shown(losses.ensemble),
         members_mean_loss=shown(losses.members_mean),

@@ -2,11 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from math import sqrt
 
 from justright.analysis.ensembles import Predicted, combine
 from justright.auto.selection import evidence, select
-from justright.data.loading import load_any_preprocessing, target_scale
 from justright.errors import JobFailed
 from justright.pipeline.finishing import Finished, FinishedRun, JobRuns
 from justright.results import AutoResult, TriedSetting
@@ -22,11 +20,9 @@ def finish_auto(trained: JobRuns) -> Finished:
     ]
     most = _MOST_MEMBERS // len(bags[0])
     weights = select([evidence(each) for each in pooled], pooled[0].has_classes, most)
-    scale = target_scale(load_any_preprocessing(trained.dataset_folder).target)
 
     def loss(predicted: Predicted) -> float:
-        mean = float(predicted.row_losses().mean())
-        return mean if predicted.has_classes else sqrt(mean) * scale
+        return trained.dataset.as_on_curves(float(predicted.row_losses().mean()))
 
     settings = [
         TriedSetting(

@@ -1,17 +1,13 @@
 """Score a model on its dataset's test rows. Nothing else opens their file."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import polars as pl
-from numpy.typing import NDArray
-from safetensors.numpy import load_file
 
 from justright.analysis.scoring import score_classes, score_values
 from justright.data import folder as files
-from justright.data.loading import AnyPreprocessing, load_any_preprocessing
-from justright.data.preprocessing import ClassTarget, Preprocessing, encode, encode_target
+from justright.data.loading import load_any_preprocessing, load_rows
+from justright.data.preprocessing import ClassTarget
 from justright.errors import Conflict
 from justright.models import ConformalCalibration, Score
 from justright.serving.inputs import ModelInputs
@@ -26,7 +22,8 @@ def score_on_test_rows(predictor: Predictor, dataset_folder: Path) -> Score:
             "with some rows marked as test, or without a split of your own."
         )
     preprocessing = load_any_preprocessing(dataset_folder)
-    x, y = _test_rows(dataset_folder, preprocessing)
+    rows = load_rows(dataset_folder, preprocessing, files.TEST_FILE, files.TEST_IMAGES_FILE)
+    x, y = rows.x, rows.y
     outputs = predictor.outputs(ModelInputs(len(y), x.__getitem__, []))
     target = preprocessing.target
     if isinstance(target, ClassTarget):
@@ -36,11 +33,3 @@ def score_on_test_rows(predictor: Predictor, dataset_folder: Path) -> Score:
     in_units = y * np.array(list(target.spreads.values())) + centers
     half_widths = [each.half_width for each in model.calibration.targets]
     return score_values(outputs, in_units, half_widths, target.spreads)
-
-
-def _test_rows(folder: Path, preprocessing: AnyPreprocessing) -> tuple[NDArray[Any], NDArray[Any]]:
-    if isinstance(preprocessing, Preprocessing):
-        columns = pl.read_parquet(folder / files.TEST_FILE, glob=False).to_dict()
-        return encode(preprocessing, columns), encode_target(preprocessing, columns)
-    images = load_file(folder / files.TEST_IMAGES_FILE)
-    return images["x"], images["y"]
