@@ -20,7 +20,7 @@ def dense_outputs(graph: Graph, net: Net, x: str) -> str:
             x = graph.op("Mul", x, graph.op("Sigmoid", x))
         elif layer:
             x = graph.op("Relu", x)
-        x = graph.drop(x, net.tensors[weight].shape[1], net.dropout_rate(layer))
+        x = graph.drop(x, net.tensors[weight].shape[1], net.spec.dropout_rate(layer))
         x = graph.op("Gemm", x, graph.tensor(net, weight), graph.tensor(net, bias), transB=1)
     return x
 

@@ -10,7 +10,6 @@ from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 from justright.models import DropoutSite
 from justright.serving.bundle import MASKS_INPUT
-from justright.spec.regularizers import Dropout
 from justright.spec.runs import RunSpec
 
 OPSET = 18  # the first whose Resize can antialias
@@ -24,13 +23,6 @@ class Net:
     spec: RunSpec
     tensors: Mapping[str, NDArray[Any]]
     traced: bytes | None = None  # a torch module's structure, from tracing.py
-
-    def dropout_rate(self, layer: int) -> float:
-        """As in training. Layer 0 is the input."""
-        dropout = self.spec.regularizer(Dropout)
-        if layer:
-            return dropout.rate
-        return dropout.input_rate or (dropout.rate if self.spec.network.type == "linear" else 0)
 
 
 class Graph:

@@ -15,7 +15,7 @@ IMAGES, MASK, TENSOR = "images", "mask.", "module."
 def traced_outputs(graph: Graph, net: Net, x: str, shape: Sequence[int]) -> str:
     """From standardized images (rows, *shape) to (rows, outputs)."""
     assert net.traced, "A torch module comes with its traced structure"
-    if rate := net.dropout_rate(0):
+    if rate := net.spec.dropout_rate(0):
         as_images = graph.constant([-1, *shape], np.int64)
         x = graph.op("Mul", x, graph.op("Reshape", graph.mask(prod(shape), rate), as_images))
 
@@ -27,7 +27,7 @@ def traced_outputs(graph: Graph, net: Net, x: str, shape: Sequence[int]) -> str:
             given = x
         elif name.startswith(MASK):
             units = wanted.type.tensor_type.shape.dim[1].dim_value
-            given = graph.mask(units, net.dropout_rate(int(name.removeprefix(MASK))))
+            given = graph.mask(units, net.spec.dropout_rate(int(name.removeprefix(MASK))))
         else:
             given = graph.tensor(net, name.removeprefix(TENSOR))
         graph.op("Identity", given, output=wanted.name)

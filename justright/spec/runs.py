@@ -11,6 +11,7 @@ from justright.spec.regularizers import (
     L1,
     L2,
     DenseSparseDense,
+    Dropout,
     RegularizerBase,
     RegularizerSpec,
     WeightDecay,
@@ -236,6 +237,13 @@ class RunSpec(Spec):
         if self.regularizer(DenseSparseDense).sparsity and self.training.max_epochs < 3:
             raise ValueError("dense_sparse_dense has three phases, so max_epochs must be 3 or more")
         return self
+
+    def dropout_rate(self, layer: int) -> float:
+        """Layer 0 is the input, which is all that a linear model has to drop."""
+        dropout = self.regularizer(Dropout)
+        if layer:
+            return dropout.rate
+        return dropout.input_rate or (dropout.rate if isinstance(self.network, Linear) else 0)
 
     def regularizer(self, kind: type[R]) -> R:
         """This run's settings of a regularizer: the neutral ones, if it was not asked for."""

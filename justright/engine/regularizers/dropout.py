@@ -18,9 +18,8 @@ class Dropout(Regularizer[specs.Dropout]):
 
     def __init__(self, pack: Pack) -> None:
         super().__init__(pack)
-        linear = pack.network.is_linear
         self._hidden_rates = [s.rate for s in self.settings]
-        self._input_rates = [s.input_rate or (s.rate if linear else 0) for s in self.settings]
+        self._input_rates = [member.spec.dropout_rate(0) for member in pack.members]
         per_batch = [s.masks == "per_batch" for s in self.settings]
         self._per_batch = [place for place, shared in enumerate(per_batch) if shared]
         self._pools: dict[int, Pool] = {}
