@@ -17,6 +17,7 @@ from justright.engine.member import Member, plan_phases
 from justright.engine.networks.build import build_network
 from justright.engine.pack import Pack
 from justright.engine.stepper import Stepper
+from justright.errors import Cancelled
 from justright.spec.runs import RunSpec
 
 # A train loss this many times that of guessing has diverged, even if it is still finite.
@@ -32,10 +33,6 @@ class Trained:
     tensors: dict[str, Tensor] | None  # the kept epoch's, on the CPU; None if none was usable
     outputs: Tensor  # the kept epoch's on the validation rows, (outputs, rows), on the CPU
     weight_names: tuple[str, ...]  # which of them are regularized
-
-
-class _Cancelled(Exception):
-    pass
 
 
 class Trainer:
@@ -54,10 +51,8 @@ class Trainer:
             raise ValueError("The runs of a pack must share their pack_key")
         first, device = runs[0], torch.device(device)
         network = build_network(first.network, data, device)
-        self._bf16 = (
-            first.training.precision == "auto" and has_bf16(device) and not network.is_linear
-        )
-        dtype = torch.bfloat16 if self._bf16 else torch.float32
+        wants_bf16 = first.training.precision == "auto" and not network.is_linear
+        dtype = torch.bfloat16 if wants_bf16 and has_bf16(device) else torch.float32
         feed = Feed(data, first.training.batch_size, device, dtype)
         starts = {
             seed: network.layout.flatten(initial) if initial else network.initial(seed)
@@ -68,7 +63,6 @@ class Trainer:
         self._cancelled = cancelled
         self._target_scale = data.target_scale
         self._worst_loss = _DIVERGED * (log(data.classes) if data.classes else data.target_scale)
-        self._epochs_trained = 0
         self._epochs_done = 0  # trained and scored
 
     @property
@@ -80,14 +74,16 @@ class Trainer:
         began = time.perf_counter()
         while True:
             try:
-                self._train_until_scoring()
-                figures = self._score()
-            except _Cancelled:
+                due = min(member.next_scoring(self._epochs_done) for member in self.pack.members)
+                self._train_until(due)
+                figures = self._score(due)
+            except Cancelled:
                 yield from (self._leave(i, "cancelled") for i in range(len(self.pack.members)))
                 return
+            self._epochs_done = due
             seconds, staying = time.perf_counter() - began, []
             for place, member in enumerate(self.pack.members):
-                if member.next_scoring(self._epochs_done - 1) > self._epochs_done:
+                if member.next_scoring(due - 1) > due:
                     staying.append(place)  # scored only for another member's last epoch
                     continue
                 point, stop = self._judge(place, figures[place], seconds)
@@ -103,26 +99,23 @@ class Trainer:
 
     def _poll(self) -> None:
         if self._cancelled():
-            raise _Cancelled
+            raise Cancelled
 
-    def _train_until_scoring(self) -> None:
+    def _train_until(self, due: int) -> None:
         pack = self.pack
-        due = min(member.next_scoring(self._epochs_done) for member in pack.members)
         for epoch in range(self._epochs_done, due):
             batches = pack.feed.epoch(pack.seeds, epoch)
             for step, batch in enumerate(batches, epoch * pack.feed.steps_per_epoch):
                 self._poll()
                 self._stepper.step_(batch, step)
-        self._epochs_trained = due
 
-    def _score(self) -> list[dict[str, float]]:
+    def _score(self, epoch: int) -> list[dict[str, float]]:
         """Each member's figures."""
         stepper, pack = self._stepper, self.pack
         self._scored = stepper.end_epoch()
         figures, self._outputs = evaluate(pack, self._scored, self._target_scale, self._poll)
         figures["penalty"] = stepper.penalty(self._scored.weights)
-        self._epochs_done = self._epochs_trained
-        last_step = self._epochs_done * pack.feed.steps_per_epoch - 1
+        last_step = epoch * pack.feed.steps_per_epoch - 1
         # One transfer from the device for the whole epoch.
         rows = torch.stack([figure.double() for figure in figures.values()], dim=1).tolist()
         return [
@@ -172,7 +165,7 @@ class Trainer:
             stopped_epoch=self._epochs_done,
             best=member.best,
             device=str(self.pack.feed.device),
-            precision="bf16" if self._bf16 else "fp32",
+            precision="bf16" if self.pack.feed.dtype == torch.bfloat16 else "fp32",
             parameters=best.weights.numel() + best.biases.numel(),
             train_rows=self.pack.feed.rows,
         )
