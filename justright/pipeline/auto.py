@@ -24,7 +24,7 @@ Event = RunsAdded | EpochDone | RunDone
 
 MOST_RUNS = 400
 _MEMBERS = 4
-_TIMED_BATCHES = 8
+_TIMED_BATCHES, _TIMED_EPOCHS = 8, 3
 # Shares of the budget: for one opening round, for one later round, and kept for the delivery.
 _OPENING_SHARE, _ROUND_SHARE, _DELIVERY_SHARE = 0.05, 0.35, 0.03
 _DELIVERY_SECONDS = 0.4
@@ -117,9 +117,15 @@ class Search:
             train, count = self._data.train, _TIMED_BATCHES * shape.batch_size
             few = Rows(train.x[:count], train.y[:count])
             small = replace(self._data, train=few, validation=Rows(few.x[:8], few.y[:8]))
-            runs = [Setting(replace(key[0], epochs=3), each, 0).run(1, 0) for each in knobs]
-            events = train_on(runs, small, self._machine, self._must_stop)
-            ends = {e.point.epoch: e.point.seconds for e in events if isinstance(e, EpochDone)}
+            runs = [
+                Setting(replace(key[0], epochs=_TIMED_EPOCHS), each, 0).run(1, 0) for each in knobs
+            ]
+            ends: dict[int, float] = {}
+            for event in train_on(runs, small, self._machine, self._must_stop):
+                if isinstance(event, EpochDone):
+                    ends[event.point.epoch] = event.point.seconds
+                if len(ends) == _TIMED_EPOCHS:
+                    break  # before the weights are saved and the network is traced
             self._paces[key] = min(np.diff([0, *ends.values()]), default=np.inf) / len(few.y)
         return (
             self._correction
