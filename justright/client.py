@@ -68,7 +68,7 @@ class Client:
                 "POST",
                 "/datasets",
                 files=_as_upload(path, file),
-                data=options.model_dump(exclude_none=True),
+                data=options.model_dump(exclude_none=True) | {"kinds": json.dumps(options.kinds)},
                 timeout=_PATIENT,
             )
         return Dataset.model_validate_json(answer)

@@ -37,7 +37,7 @@ SPLIT_FILES = {TRAIN: files.TRAIN_FILE, VALIDATION: files.VALIDATION_FILE, TEST:
 
 def build_dataset(path: Path, name: str, options: DatasetOptions, folder: Path) -> DatasetInfo:
     """Write the dataset's files into the empty `folder`. A refusal writes nothing."""
-    with open_upload(path, name) as upload:
+    with open_upload(path, name, options) as upload:
         if isinstance(upload, Table):
             return _build_table(upload, options, folder)
         if any(options.keep_columns):

@@ -8,11 +8,11 @@ import polars as pl
 
 from justright.data.categories import fit_rules
 from justright.data.dates import ISO, best_layouts, parse_dates, with_day_and_month_swapped
-from justright.data.info import ColumnKind
 from justright.data.numbers import DecimalMark, decimal_mark_shown, finite, parse_numbers
 from justright.data.splitting import Mask
 from justright.data.text import USUAL_RULES, CategoryRules, category_keys, spellings
 from justright.data.wording import counted, listed, quoted
+from justright.spec.reading import ColumnKind
 
 SAMPLE_CELLS = 2000
 FEW_DISTINCT = 10

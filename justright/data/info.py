@@ -1,13 +1,11 @@
 """What is known about a dataset without loading its rows."""
 
 from math import sqrt
-from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from justright.spec.datasets import Task
-
-ColumnKind = Literal["number", "category", "date", "ignored"]
+from justright.spec.reading import ColumnKind, Reading
 
 
 class Column(BaseModel):
@@ -22,6 +20,7 @@ class Inspection(BaseModel):
     rows: int
     columns: list[Column]
     warnings: list[str]
+    reading: Reading | None = Field(default=None, description="Of tables only.")
 
 
 class Splits(BaseModel):

@@ -23,6 +23,7 @@ from justright.data.text import clean_name
 from justright.data.wording import listed, quoted
 from justright.errors import InvalidInput
 from justright.spec.datasets import DatasetOptions
+from justright.spec.reading import Reading, ReadOptions
 
 MOST_WARNINGS = 30
 
@@ -35,6 +36,7 @@ class Table:
     ignored: dict[str, str]  # the reason for each
     decimal: DecimalMark | None
     layout_warnings: list[str]
+    reading: Reading
     defaults: DatasetOptions = field(default_factory=DatasetOptions)  # that the file implies
 
     @property
@@ -76,7 +78,7 @@ class Table:
 
 
 @contextmanager
-def open_upload(path: Path, name: str) -> Iterator[Table | ImageCollection]:
+def open_upload(path: Path, name: str, options: ReadOptions) -> Iterator[Table | ImageCollection]:
     """`name` is only for messages: the bytes decide the format. Images need the file open."""
     name = clean_name(name) or "The file"
     with path.open("rb") as stream:
@@ -114,13 +116,15 @@ def type_table(raw: RawTable, name: str) -> Table:
         for position, (title, column) in enumerate(columns.items())
         if (reason := reason_to_ignore(title, column, is_first=position == 0))
     }
-    return Table(name, raw.columns, columns, ignored, decimal, raw.warnings)
+    return Table(name, raw.columns, columns, ignored, decimal, raw.warnings, Reading(format="text"))
 
 
-def inspect_file(path: Path, name: str) -> Inspection:
+def inspect_file(path: Path, name: str, options: ReadOptions | None = None) -> Inspection:
     """How a file is read. Images have no columns."""
-    with open_upload(path, name) as upload:
+    with open_upload(path, name, options or ReadOptions()) as upload:
         if isinstance(upload, ImageCollection):
             return Inspection(rows=upload.rows, columns=[], warnings=upload.warnings)
     columns = [upload.describe(title) for title in upload.columns]
-    return Inspection(rows=upload.rows, columns=columns, warnings=upload.warnings())
+    return Inspection(
+        rows=upload.rows, columns=columns, warnings=upload.warnings(), reading=upload.reading
+    )

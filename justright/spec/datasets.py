@@ -4,12 +4,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from justright.spec.base import Spec
+from justright.spec.reading import ReadOptions
 
 Task = Literal["classification", "regression"]
 
 
-class DatasetOptions(Spec):
+class DatasetOptions(ReadOptions):
     """The choices that go with an uploaded file."""
 
     target: str | list[str] | None = Field(
