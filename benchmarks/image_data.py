@@ -13,6 +13,7 @@ from justright.data.building import build_dataset
 from justright.data.folder import TEST_IMAGES_FILE
 from justright.data.loading import load_training_data
 from justright.engine.evaluation import predict
+from justright.engine.procedure import Procedure
 from justright.engine.trainer import Trainer
 from justright.pipeline.events import RunDone
 from justright.pipeline.finishing import WEIGHTS_FILE
@@ -38,7 +39,7 @@ def finished(runs, data, machine):
 
 def error_on(rows, run, end, data, machine):
     tensors = safetensors.torch.load(end.files[WEIGHTS_FILE])
-    pack = Trainer([run], data, machine.device, initial=tensors).pack
+    pack = Trainer([run], data, machine.device, procedure=Procedure(initial=tensors)).pack
     x = torch.from_numpy(rows.x).to(machine.device)
     logits = predict(pack, pack.parameters("current"), x, poll=lambda: None)
     return float((logits[0].argmax(0).cpu().numpy() != rows.y).mean())

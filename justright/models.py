@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
+from justright.compression import CompressedFile
 from justright.spec.base import Spec
 from justright.spec.datasets import Task
 from justright.spec.runs import RunSpec
@@ -114,6 +115,7 @@ class ModelInfo(ModelSummary):
     ensemble: EnsembleGain | None = Field(description="Null for a single network.")
     calibration: Calibration
     dropout: list[DropoutSite] = Field(description="Empty if Monte Carlo dropout does not apply.")
+    compressed: CompressedFile | None = Field(default=None, description="If it is compressed.")
     onnx_sha256: str = Field(description="Names the predictor.")
     warnings: list[str]
 

@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, FiniteFloat
 
+from justright.certificates import CertifyResult
+from justright.compression import CompressResult
 from justright.curve import L2Equivalents, Point
 from justright.findings import StudyResult
 from justright.spec.base import default_tag
@@ -78,7 +80,7 @@ class LessonResult(BaseModel):
 
 
 JobResult = Annotated[
-    TrainResult | StudyResult | AutoResult | LessonResult,
+    TrainResult | StudyResult | AutoResult | CompressResult | CertifyResult | LessonResult,
     Field(discriminator="kind"),
     default_tag("kind", "train"),
 ]

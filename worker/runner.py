@@ -17,10 +17,10 @@ from justright.settings import Settings
 from justright.spec.jobs import AutoJob
 from justright.store import datasets, jobs, runs, tasks
 from justright.store.artifacts import Artifacts
-from justright.store.progress import NewPoint, RunEnded
 from justright.store.tasks import Lease, LeaseLost
 from justright.worker.finisher import Ending, finish
 from justright.worker.recorder import Recorder
+from justright.worker.reporter import StoreReporter
 
 logger = logging.getLogger(__name__)
 
@@ -119,30 +119,27 @@ class Runner:
             events = search(job.spec, folder, self.machine, must_stop, began)
         else:
             events = train_pack(list(members.values()), folder, self.machine, cancelled=must_stop)
-        run_ids = list(members)
+        run_ids, reporter = list(members), self._reporter(lease, recorder)
         for event in events:
-            # The trainer takes a shutdown for a cancel, so what it says then is not recorded.
             if self.shutting_down:
                 break
-            if isinstance(event, EpochDone):
-                recorder.add(NewPoint(run_ids[event.member], event.point))
-            elif isinstance(event, RunDone):
-                recorder.add(self._store_files(lease, run_ids[event.member], event))
+            if isinstance(event, RunsAdded):
+                run_ids += reporter.add_runs(event.runs)
             else:
-                with self.engine.begin() as tx:
-                    run_ids += tasks.add_runs(tx, lease, event.runs)
+                reporter.report(run_ids[event.member], event)
         if self.shutting_down:
             raise _ShuttingDown
 
-    def _store_files(self, lease: Lease, run_id: str, done: RunDone) -> RunEnded:
-        paths = {name: f"{lease.folder()}/{run_id}/{name}" for name in done.files}
-        for name, content in done.files.items():
-            self.artifacts.write(paths[name], content)
-        return RunEnded(run_id, done.outcome, paths)
+    def _reporter(self, lease: Lease, recorder: Recorder) -> StoreReporter:
+        return StoreReporter(
+            self.engine, self.artifacts, lease, recorder, lambda: self.shutting_down
+        )
 
     def _finish(self, lease: Lease, recorder: Recorder) -> Ending:
         try:
-            return finish(self.engine, self.artifacts, lease, lambda: self._must_stop(recorder))
+            return finish(
+                self._reporter(lease, recorder), self.machine, lambda: self._must_stop(recorder)
+            )
         except Cancelled:
             if self.shutting_down:
                 raise _ShuttingDown from None

@@ -10,11 +10,13 @@ from sqlalchemy import Connection
 from justright.app.dependencies import Database, Limit, Offset, Shared
 from justright.app.stream import job_events
 from justright.findings import Figure, SettingCurves
-from justright.pipeline.plan import host_memory_bytes, plan_job
+from justright.pipeline.plan import check_compressible, host_memory_bytes, plan_job
 from justright.settings import Settings
+from justright.spec.certify import CertifyJob
+from justright.spec.compress import CompressJob
 from justright.spec.jobs import JobSpec, LessonJob
 from justright.spec.runs import RunSpec
-from justright.store import curves, datasets, events, jobs, lifecycle, tasks, workers
+from justright.store import curves, datasets, events, jobs, lifecycle, models, tasks, workers
 from justright.views import Job, JobSummary
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
@@ -97,5 +99,10 @@ def follow_job(
 def _plan(tx: Connection, spec: JobSpec, settings: Settings) -> list[list[RunSpec]]:
     if isinstance(spec, LessonJob):
         return []  # a lesson makes its own data, and runs in the task that finishes the job
+    if isinstance(spec, CompressJob):
+        check_compressible(models.get(tx, spec.model_id))
+        return []
+    if isinstance(spec, CertifyJob):
+        return []
     memory_bytes = workers.largest_memory(tx) or host_memory_bytes()
     return plan_job(spec, datasets.get(tx, spec.dataset_id), memory_bytes, settings.backbones)

@@ -1,5 +1,6 @@
 """One training step of a pack."""
 
+from collections.abc import Sequence
 from math import inf
 
 import torch
@@ -11,18 +12,19 @@ from justright.engine.layout import Parameters
 from justright.engine.muon import Muon
 from justright.engine.optimizers import Adam, Optimizer, Sgd, Step
 from justright.engine.pack import Pack
+from justright.engine.procedure import MakeHooks
 from justright.engine.regularizers.registry import build_regularizers
 
 _OPTIMIZERS: dict[str, type[Optimizer]] = {"adam": Adam, "sgd": Sgd, "muon": Muon}
 
 
 class Stepper:
-    def __init__(self, pack: Pack) -> None:
+    def __init__(self, pack: Pack, hooks: Sequence[MakeHooks] = ()) -> None:
         self.pack = pack
         self._parameters = pack.parameters("current")
         self._gradient = Parameters(*map(torch.zeros_like, self._parameters))
         self._optimizer = _OPTIMIZERS[pack.members[0].spec.training.optimizer](pack, self._gradient)
-        self._regularizers = build_regularizers(pack)
+        self._regularizers = [*build_regularizers(pack), *(make(pack) for make in hooks)]
         clips = [member.spec.training.clip_norm or inf for member in pack.members]
         self._clip = pack.column(clips) if min(clips) < inf else None
 

@@ -1,7 +1,7 @@
 """The trainer. It trains a pack of networks of one shape; a single run is a pack of one."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from math import isfinite, log
 
@@ -16,6 +16,7 @@ from justright.engine.feed import Feed
 from justright.engine.member import Member, plan_phases
 from justright.engine.networks.build import build_network
 from justright.engine.pack import Pack
+from justright.engine.procedure import PLAIN, Procedure
 from justright.engine.stepper import Stepper
 from justright.errors import Cancelled
 from justright.spec.runs import RunSpec
@@ -43,23 +44,24 @@ class Trainer:
         device: torch.device | str = "cpu",
         *,
         cancelled: Callable[[], bool] = lambda: False,
-        stops_early: bool = True,
-        initial: Mapping[str, Tensor] | None = None,
+        procedure: Procedure = PLAIN,
     ) -> None:
-        """With `stops_early` off, the last epoch is kept. `initial` replaces the seeded start."""
         if len({run.pack_key for run in runs}) != 1:
             raise ValueError("The runs of a pack must share their pack_key")
         first, device = runs[0], torch.device(device)
-        network = build_network(first.network, data, device)
+        network = procedure.reparameterize(build_network(first.network, data, device))
         wants_bf16 = first.training.precision == "auto" and not network.is_linear
         dtype = torch.bfloat16 if wants_bf16 and has_bf16(device) else torch.float32
         feed = Feed(data, first.training.batch_size, device, dtype)
+        initial, stops_early = procedure.initial, procedure.stops_early
         starts = {
             seed: network.layout.flatten(initial) if initial else network.initial(seed)
             for seed in {run.seed for run in runs}
         }
         members = [Member(i, run, plan_phases(run), stops_early) for i, run in enumerate(runs)]
-        self._stepper = Stepper(Pack.start(network, feed, members, [starts[r.seed] for r in runs]))
+        pack = Pack.start(network, feed, members, [starts[run.seed] for run in runs])
+        self._hooks = procedure.hooks
+        self._stepper = Stepper(pack, self._hooks)
         self._cancelled = cancelled
         self._target_scale = data.target_scale
         self._worst_loss = _DIVERGED * (log(data.classes) if data.classes else data.target_scale)
@@ -95,7 +97,7 @@ class Trainer:
             if not staying:
                 return
             if len(staying) < len(self.pack.members):
-                self._stepper = Stepper(self.pack.only(staying))
+                self._stepper = Stepper(self.pack.only(staying), self._hooks)
 
     def _poll(self) -> None:
         if self._cancelled():

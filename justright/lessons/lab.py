@@ -12,6 +12,7 @@ from justright.curve import EpochDone, Point
 from justright.data.arrays import TrainingData
 from justright.engine.evaluation import predict
 from justright.engine.pack import Pack
+from justright.engine.procedure import Procedure
 from justright.engine.randomness import generator
 from justright.engine.trainer import Trainer
 from justright.errors import Cancelled, JobFailed
@@ -70,7 +71,9 @@ class Lab:
 
     def train(self, runs: Sequence[RunSpec], data: TrainingData) -> Fits:
         """On the CPU, with no early stopping."""
-        trainer = Trainer(runs, data, cancelled=self.cancelled, stops_early=False)
+        trainer = Trainer(
+            runs, data, cancelled=self.cancelled, procedure=Procedure(stops_early=False)
+        )
         points: list[list[Point]] = [[] for _ in runs]
         path = []
         for event in trainer.run():

@@ -1,7 +1,6 @@
 """Make a model of finished runs: average them, calibrate, and export. It needs no torch."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from hashlib import sha256
 
@@ -10,14 +9,14 @@ import safetensors.numpy
 from justright.analysis.calibration import calibrate_classes, calibrate_values
 from justright.analysis.ensembles import Comparison, Predicted, combine, compare
 from justright.data.info import DatasetInfo
-from justright.data.loading import load_any_preprocessing
+from justright.data.loading import AnyPreprocessing, load_any_preprocessing
 from justright.data.preprocessing import ClassTarget, Preprocessing
 from justright.errors import InvalidInput
 from justright.export.card import model_card
 from justright.export.ensemble import export_ensemble
 from justright.export.graph import Net
 from justright.models import Calibration, EnsembleGain, Member, ModelInfo, TemperatureCalibration
-from justright.pipeline.finishing import TRACED_FILE, FinishedRun, JobRuns
+from justright.pipeline.finishing import TRACED_FILE, Delivered, FinishedRun, JobRuns
 from justright.serving import bundle
 from justright.spec.networks import Linear, Mlp
 
@@ -25,21 +24,23 @@ MOST_PARAMETERS = 500_000_000  # an ONNX file holds 2 GiB
 _FEW_ROWS = 100
 
 
-@dataclass(frozen=True)
-class Delivered:
-    info: ModelInfo
-    files: Mapping[str, bytes]  # the bundle, by name
-
-
 def deliver(
-    trained: JobRuns, members: Mapping[str, float], model_id: str, job_id: str | None = None
+    trained: JobRuns,
+    members: Mapping[str, float],
+    model_id: str,
+    job_id: str | None = None,
+    preprocessing: AnyPreprocessing | None = None,
 ) -> Delivered:
-    """`members` gives the weights of some of the runs, by id. They need not sum to 1."""
+    """`members` gives the weights of some of the runs, by id. They need not sum to 1.
+
+    `preprocessing` is for runs that were trained under another than the dataset's.
+    """
     runs = [run for run in trained.runs if members.get(run.id, 0) > 0]
     total = sum(members[run.id] for run in runs)
     weights = [members[run.id] / total for run in runs]
     sizes = _count_parameters(runs)
-    dataset, preprocessing = trained.dataset, load_any_preprocessing(trained.dataset_folder)
+    dataset = trained.dataset
+    preprocessing = preprocessing or load_any_preprocessing(trained.dataset_folder)
 
     predicted = [Predicted.of(run.held_out()) for run in runs]
     ensemble = combine(predicted, weights)

@@ -7,12 +7,14 @@ from justright.pipeline.finish_auto import finish_auto
 from justright.pipeline.finish_study import finish_study
 from justright.pipeline.finish_train import finish_train
 from justright.pipeline.finishing import Finished, JobRuns
-from justright.spec.jobs import AutoJob, JobSpec, LessonJob, TrainJob
+from justright.spec.jobs import AutoJob, LessonJob, TrainJob
 from justright.spec.study import StudyJob
 
 
 def finish_job(
-    spec: JobSpec, trained: JobRuns | None, cancelled: Callable[[], bool] = lambda: False
+    spec: TrainJob | StudyJob | AutoJob | LessonJob,
+    trained: JobRuns | None,
+    cancelled: Callable[[], bool] = lambda: False,
 ) -> Finished:
     """A lesson has no runs and does all its work here, so this may raise Cancelled."""
     if isinstance(spec, LessonJob):

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from justright.analysis.held_out import HeldOut
 from justright.curve import RunOutcome
 from justright.data.info import DatasetInfo
+from justright.models import ModelInfo
 from justright.results import JobResult
 from justright.spec.runs import RunSpec
 
@@ -45,6 +46,12 @@ class JobRuns:
     dataset: DatasetInfo
     dataset_folder: Path
     runs: Sequence[FinishedRun]
+
+
+@dataclass(frozen=True)
+class Delivered:
+    info: ModelInfo
+    files: Mapping[str, bytes]  # the bundle, by name
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,8 @@ def _network_size(network: NetworkSpec, shape: list[int], outputs: int) -> tuple
             widths = (prod(shape), *network.hidden, outputs)
             return sum((in_ + 1) * out for in_, out in pairwise(widths)), sum(widths[1:])
         case LeNet5():
-            return 426_000 + 500 * outputs, 20_000
+            weights = sum(count for count, _ in network.layers(shape[0], outputs))
+            return weights, 1000 * network.filters[0] + 100 * network.filters[1] + network.units
         case ResNet():
             channels = (network.width, *network.block_widths)
             weights = sum(9 * (in_ + out) * out for in_, out in pairwise(channels))

@@ -7,6 +7,7 @@ import psutil
 
 from justright.data.info import DatasetInfo
 from justright.errors import InvalidInput
+from justright.models import ModelInfo
 from justright.pipeline.footprint import footprint
 from justright.pipeline.packing import pack_runs
 from justright.pipeline.study import study_runs
@@ -43,6 +44,14 @@ def plan_job(
         _check_allowed(run, backbones)
         _check_fits(run, dataset, memory_bytes)
     return pack_runs(runs, dataset, memory_bytes)
+
+
+def check_compressible(model: ModelInfo) -> None:
+    if model.compressed:
+        raise InvalidInput(
+            f"Model {model.id} is compressed already. Compress the model that it was made from, "
+            f"which job {model.job_id} names."
+        )
 
 
 def _check_suits(run: RunSpec, dataset: DatasetInfo) -> None:

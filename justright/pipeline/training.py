@@ -17,6 +17,7 @@ from justright.data.subsets import Indices, choose_rows
 from justright.engine.device import choose_device, prepare_process
 from justright.engine.networks.base import Network
 from justright.engine.networks.modules import ModuleNetwork
+from justright.engine.procedure import PLAIN, Procedure
 from justright.engine.trainer import Trained, Trainer
 from justright.errors import JobFailed
 from justright.export.tracing import trace
@@ -64,12 +65,14 @@ def train_on(
     data: TrainingData,
     machine: Machine,
     cancelled: Callable[[], bool] = lambda: False,
+    procedure: Procedure = PLAIN,
+    traces: bool = True,
 ) -> Iterator[EpochDone | RunDone]:
     try:
         data, held_out = choose_rows(data, runs[0].rows)
         ramps = Ramps.fit(data, runs[0].inputs) if runs[0].inputs.bins else None
         data = ramps.extend(data) if ramps else data
-        trainer = Trainer(runs, data, machine.device, cancelled=cancelled)
+        trainer = Trainer(runs, data, machine.device, cancelled=cancelled, procedure=procedure)
         pack = trainer.pack
         products = len(runs) * pack.feed.batch_size * pack.network.products_per_row
         # Decided by the spec and the slot alone, since the count can change the rounding.
@@ -79,7 +82,8 @@ def train_on(
         for event in trainer.run():
             if isinstance(event, Trained):
                 done = _run_done(event, runs, data, held_out, ramps)
-                yield replace(done, files={**done.files, **structure()}) if done.files else done
+                traced = structure() if traces and done.files else {}
+                yield replace(done, files={**done.files, **traced})
             else:
                 yield event
     except (torch.OutOfMemoryError, MemoryError) as error:
@@ -107,7 +111,11 @@ def _run_done(
         return RunDone(trained.member, trained.outcome, {})
     weights = [trained.tensors[name] for name in trained.weight_names]
     outcome = trained.outcome.model_copy(update={"weight_histogram": weight_histogram(weights)})
-    if isinstance(runs[trained.member].network, Linear) and data.input_names:
+    if (
+        isinstance(runs[trained.member].network, Linear)
+        and data.input_names
+        and weights[0].ndim == 2
+    ):
         outcome.column_weights = column_weights(weights[0], data.input_names)
     arrays = {name: tensor.numpy() for name, tensor in trained.tensors.items()}
     files = {

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 from pydantic import Discriminator, Field
 
 from justright.spec.base import Spec, default_tag
+from justright.spec.certify import CertifyJob
+from justright.spec.compress import CompressJob
 from justright.spec.lessons import Goldilocks, LessonSpec
 from justright.spec.runs import RunSpec
 from justright.spec.study import StudyJob
@@ -40,7 +42,13 @@ class LessonJob(Spec):
     seed: int = Field(default=0, ge=0, lt=2**53, description="Decides the data and every run.")
 
 
+# They train one stage after another, all in the task that finishes the job.
+StagedJob = CompressJob | CertifyJob
+STAGED_KINDS = ("compress", "certify")
+
 # Not Field(discriminator=...), which FastAPI would apply before the tag gets its default.
 JobSpec = Annotated[
-    TrainJob | StudyJob | AutoJob | LessonJob, Discriminator("kind"), default_tag("kind", "train")
+    TrainJob | StudyJob | AutoJob | CompressJob | CertifyJob | LessonJob,
+    Discriminator("kind"),
+    default_tag("kind", "train"),
 ]

@@ -1,5 +1,6 @@
 """The networks that can be trained."""
 
+from itertools import pairwise
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import ConfigDict, Field
@@ -38,12 +39,25 @@ class Linear(Spec):
 
 
 class LeNet5(Spec):
-    """Two convolutions and two dense layers, 431k weights. Images only, seen at 28×28."""
+    """Two convolutions and two dense layers, by default 431k weights. Images, seen at 28×28."""
 
     model_config = ConfigDict(title="LeNet-5")
 
     type: Literal["lenet5"] = "lenet5"
+    filters: tuple[Annotated[int, Field(ge=1, le=4096)], ...] = Field(
+        default=(20, 50), min_length=2, max_length=2, description="Of each convolution."
+    )
+    units: int = Field(
+        default=500, ge=0, le=1_000_000, description="Of the hidden dense layer. 0 leaves it out."
+    )
     image_size: ClassVar[int] = 28
+
+    def layers(self, channels: int, outputs: int) -> list[tuple[int, int]]:
+        """Each layer's weights, and the places in an image at which it applies them."""
+        first, second = self.filters
+        widths = [second * 4 * 4, *([self.units] if self.units else []), outputs]
+        dense = [(in_ * out, 1) for in_, out in pairwise(widths)]
+        return [(channels * first * 25, 24 * 24), (first * second * 25, 8 * 8), *dense]
 
 
 class ResNet(Spec):

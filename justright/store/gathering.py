@@ -6,6 +6,7 @@ from sqlalchemy import Connection, Engine, select
 
 from justright.errors import InvalidInput, NotFound
 from justright.pipeline.finishing import FinishedRun, JobRuns
+from justright.spec.jobs import STAGED_KINDS
 from justright.store import datasets
 from justright.store.artifacts import Artifacts
 from justright.store.runs import StoredRun
@@ -26,11 +27,16 @@ def open_runs(
 
 def chosen_runs(tx: Connection, run_ids: Sequence[str]) -> tuple[str, list[StoredRun]]:
     """The one dataset that these runs were trained on, and the runs in the order given."""
-    query = select(run, job.c.dataset_id).join(job).where(run.c.id.in_(run_ids))
+    query = select(run, job.c.dataset_id, job.c.kind).join(job).where(run.c.id.in_(run_ids))
     found = {row["id"]: dict(row) for row in tx.execute(query).mappings()}
     for run_id in run_ids:
         if run_id not in found:
             raise NotFound(f"There is no run {run_id!r}. A job lists its own under runs.")
+        if (kind := found[run_id]["kind"]) in STAGED_KINDS:
+            raise InvalidInput(
+                f"Run {run_id} is one stage of a {kind} job, and no network by itself. "
+                "Choose runs of train, study or auto jobs."
+            )
         if found[run_id]["dataset_id"] != found[run_ids[0]]["dataset_id"]:
             raise InvalidInput(
                 f"Runs {run_ids[0]} and {run_id} were trained on different datasets. "

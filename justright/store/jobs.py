@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, insert, select
 
 from justright.errors import Conflict, NotFound
+from justright.spec.compress import CompressJob
 from justright.spec.jobs import JobSpec
 from justright.spec.labels import baseline_of
 from justright.spec.runs import RunSpec
-from justright.store import runs, workers
+from justright.store import models, runs, workers
 from justright.store.sql import insert_if_new, new_id
 from justright.store.tables import dataset, job, task
 from justright.views import Job, JobSummary
@@ -28,7 +29,7 @@ def create(
         "id": job_id,
         "kind": spec.kind,
         "state": "queued",
-        "dataset_id": getattr(spec, "dataset_id", None),
+        "dataset_id": dataset_of(tx, spec),
         "spec": spec,
         "idempotency_key": idempotency_key,
     }
@@ -39,6 +40,12 @@ def create(
         return earlier
     _add_tasks(tx, job_id, packs, baseline_of(spec if isinstance(spec, RunSpec) else RunSpec()))
     return get(tx, job_id)
+
+
+def dataset_of(tx: Connection, spec: JobSpec) -> str | None:
+    if isinstance(spec, CompressJob):
+        return models.get(tx, spec.model_id).dataset_id
+    return getattr(spec, "dataset_id", None)
 
 
 def find_repeat(tx: Connection, spec: JobSpec, idempotency_key: str | None) -> Job | None:

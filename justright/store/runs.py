@@ -22,14 +22,17 @@ def add(
     specs: Sequence[RunSpec],
     baseline: RunSpec,
     state: RunState,
+    labels: Sequence[str] = (),
 ) -> list[str]:
-    """Put runs after the job's others, labelled by how they differ from the baseline."""
+    """Put runs after the job's others. A label defaults to the difference from the baseline."""
     first = tx.scalar(select(func.count()).where(run.c.job_id == job_id)) or 0
     rows = [
         {"id": new_id(), "position": position, "spec": spec}
         | {"setting": (setting := setting_of(spec, baseline)), "label": label_of(setting)}
         for position, spec in enumerate(specs, first)
     ]
+    for row, label in zip(rows, labels, strict=False):
+        row["label"] = label
     if rows:
         tx.execute(insert(run).values(job_id=job_id, task_id=task_id, state=state), rows)
     return [str(row["id"]) for row in rows]

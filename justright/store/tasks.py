@@ -7,6 +7,7 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, Connection, Row, delete, exists, func, select, update
 
 from justright.results import JobResult
+from justright.spec.jobs import STAGED_KINDS
 from justright.spec.runs import RunSpec
 from justright.store import lifecycle, models, runs
 from justright.store.models import StoredModel
@@ -121,10 +122,12 @@ def renew(tx: Connection, lease: Lease) -> bool:
     return bool(locked.cancel_requested)
 
 
-def add_runs(tx: Connection, lease: Lease, specs: Sequence[RunSpec]) -> list[str]:
+def add_runs(
+    tx: Connection, lease: Lease, specs: Sequence[RunSpec], labels: Sequence[str] = ()
+) -> list[str]:
     """For a task that plans as it goes. Returns the new runs' ids."""
     renew(tx, lease)
-    run_ids = runs.add(tx, lease.job_id, lease.task_id, specs, RunSpec(), "running")
+    run_ids = runs.add(tx, lease.job_id, lease.task_id, specs, RunSpec(), "running", labels)
     lifecycle.announce(tx, lease.job_id)
     return run_ids
 
@@ -192,10 +195,9 @@ def _fenced_update(tx: Connection, lease: Lease, **changes: Any) -> tuple[Row[An
 
 def _start_runs_afresh(tx: Connection, task_id: str) -> None:
     members = run.c.task_id == task_id
-    # An auto job adds its own runs, and will add them anew.
-    tx.execute(
-        delete(run).where(members, exists().where(job.c.id == run.c.job_id, job.c.kind == "auto"))
-    )
+    # These jobs add their own runs, and will add them anew.
+    adds_its_own = job.c.kind.in_(["auto", *STAGED_KINDS])
+    tx.execute(delete(run).where(members, exists().where(job.c.id == run.c.job_id, adds_its_own)))
     tx.execute(delete(point).where(point.c.run_id.in_(select(run.c.id).where(members))))
     tx.execute(
         update(run).where(members).values(state="running", epoch=0, outcome=None, files=None)

@@ -8,6 +8,7 @@ from torch import nn
 
 from justright.curve import EpochDone, RunOutcome
 from justright.data.arrays import Rows, TrainingData
+from justright.engine.procedure import Procedure
 from justright.engine.randomness import generator
 from justright.engine.trainer import Trainer
 from justright.spec.runs import RunSpec
@@ -74,9 +75,11 @@ class Result:
         return self.tensors["layers.0.weight"].numpy()[0]
 
 
-def train(runs, data, **options):
+def train(runs, data, device="cpu", cancelled=lambda: False, **procedure):
     results = [Result() for _ in runs]
-    for event in Trainer(runs, data, **options).run():
+    for event in Trainer(
+        runs, data, device, cancelled=cancelled, procedure=Procedure(**procedure)
+    ).run():
         if isinstance(event, EpochDone):
             results[event.member].points.append(event.point)
         else:

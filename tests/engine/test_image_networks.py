@@ -26,7 +26,11 @@ def standardized(rows):
 
 
 def plain_module(run, tensors):
-    module = LeNet5(3, 3) if run.network.type == "lenet5" else ResNet(run.network, (3, 12, 12), 3)
+    module = (
+        LeNet5(run.network, 3, 3)
+        if run.network.type == "lenet5"
+        else ResNet(run.network, (3, 12, 12), 3)
+    )
     assert not module.load_state_dict(tensors, strict=False).unexpected_keys
     return module
 

@@ -40,7 +40,8 @@ def test_no_model_is_stored_by_a_worker_that_lost_its_job(bench, meanwhile):
             return tasks.claim(tx, *tasks.queued_of_job(tx, job_id), "w", 600)
 
     bench.runner._attempt(lease())
-    ending = finish(shared.engine, shared.artifacts, last := lease(), lambda: False)
+    reporter = bench.runner._reporter(last := lease(), recorder=None)
+    ending = finish(reporter, bench.runner.machine, lambda: False)
     assert ending.model
     with shared.engine.begin() as tx:
         if meanwhile == "replaced":

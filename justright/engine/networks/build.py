@@ -19,9 +19,9 @@ def build_network(spec: NetworkSpec, data: TrainingData, device: torch.device) -
         case Linear() | Mlp():
             return Dense(prod(shape), spec, outputs)
         case LeNet5():
-            network = ModuleNetwork(
-                convolutional.LeNet5(shape[0], outputs), 2_300_000, 20 * 24 * 24
-            )
+            products = sum(map(prod, spec.layers(shape[0], outputs)))
+            widest = max(spec.filters[0] * 24 * 24, spec.filters[1] * 8 * 8, spec.units)
+            network = ModuleNetwork(convolutional.LeNet5(spec, shape[0], outputs), products, widest)
         case ResNet():
             values = spec.width * prod(spec.seen_size(*shape[1:]))
             products = 2 * 9 * spec.width * values * len(spec.block_widths)

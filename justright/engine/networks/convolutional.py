@@ -8,21 +8,24 @@ from justright.spec import networks as specs
 
 
 class LeNet5(nn.Module):
-    """The variant of Caffe and of Han et al.: 20 and 50 filters, then 500 units."""
+    """The variant of Caffe and of Han et al."""
 
-    def __init__(self, channels: int, outputs: int) -> None:
+    def __init__(self, spec: specs.LeNet5, channels: int, outputs: int) -> None:
         super().__init__()
-        self.conv1 = nn.Conv2d(channels, 20, 5)
-        self.conv2 = nn.Conv2d(20, 50, 5)
-        self.hidden = nn.Linear(50 * 4 * 4, 500)
-        self.head = nn.Linear(500, outputs)
+        first, second = spec.filters
+        self.conv1 = nn.Conv2d(channels, first, 5)
+        self.conv2 = nn.Conv2d(first, second, 5)
+        self.hidden = nn.Linear(second * 4 * 4, spec.units) if spec.units else None
+        self.head = nn.Linear(spec.units or second * 4 * 4, outputs)
 
     def forward(self, x: Tensor, drop: Drop) -> Tensor:
         x = resized(x, (specs.LeNet5.image_size, specs.LeNet5.image_size))
         for conv in (self.conv1, self.conv2):
             x = max_pool2d(conv(x), 2).relu()
-        x = self.hidden(drop(1, x.flatten(1))).relu()
-        logits: Tensor = self.head(drop(2, x))
+        x = drop(1, x.flatten(1))
+        if self.hidden is not None:
+            x = drop(2, self.hidden(x).relu())
+        logits: Tensor = self.head(x)
         return logits
 
 

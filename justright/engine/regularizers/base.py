@@ -14,22 +14,12 @@ from justright.spec.regularizers import RegularizerBase
 S = TypeVar("S", bound=RegularizerBase)
 
 
-class Regularizer(Generic[S]):
-    """Acts on a whole pack. Members that did not ask for it get its neutral settings.
-
-    The hooks are in the order of a step, and by default do nothing.
-    """
-
-    spec: type[S]
+class Hooks:
+    """Acts on a whole pack. The hooks are in the order of a step, and by default do nothing."""
 
     def __init__(self, pack: Pack) -> None:
         self.pack = pack
-        self.settings = [member.spec.regularizer(self.spec) for member in pack.members]
         self.weights = pack.parameters("current").weights  # (k, weights)
-
-    def column(self, pick: Callable[[S], float]) -> Tensor:
-        """A setting of each member, as (k, 1)."""
-        return self.pack.column([pick(settings) for settings in self.settings])
 
     def perturb_batch_(self, batch: Batch, step: Step) -> None:
         """Change the rows or the targets."""
@@ -58,3 +48,17 @@ class Regularizer(Generic[S]):
 
     def begin_phase_(self, place: int) -> None:
         """The member at this place starts its next phase, from its best weights."""
+
+
+class Regularizer(Hooks, Generic[S]):
+    """Hooks that a spec asks for. Members that did not get its neutral settings."""
+
+    spec: type[S]
+
+    def __init__(self, pack: Pack) -> None:
+        super().__init__(pack)
+        self.settings = [member.spec.regularizer(self.spec) for member in pack.members]
+
+    def column(self, pick: Callable[[S], float]) -> Tensor:
+        """A setting of each member, as (k, 1)."""
+        return self.pack.column([pick(settings) for settings in self.settings])

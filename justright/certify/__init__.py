@@ -1,0 +1,1 @@
+"""Generalization certificates: the rows, the bounds and their verification."""

@@ -1,0 +1,1 @@
+"""The compressed file: its format, and the coders behind it. It needs no torch."""

@@ -1,0 +1,39 @@
+"""What compression found."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from justright.certificates import Bound
+
+
+class FileScore(BaseModel):
+    """One file that was written, and the validation score of the model decoded from it."""
+
+    label: str
+    bytes: int
+    val_error: float = Field(description="The share wrong, or MAE.")
+    val_loss: float = Field(description="Log loss before calibration, or RMSE.")
+    weights: int = Field(description="How many are not zero.")
+
+
+class CompressedFile(BaseModel):
+    """The file that a model was decoded from."""
+
+    bytes: int
+    ratio: float = Field(description="The original's parameters at four bytes each, over `bytes`.")
+    bound: Bound | None = Field(default=None, description="From the file's length in bits.")
+    why_no_bound: str | None = None
+
+
+class CompressResult(CompressedFile):
+    kind: Literal["compress"] = "compress"
+    summary: str
+    stages: list[FileScore] = Field(description="From the original to the delivered file.")
+    frontier: list[FileScore] = Field(
+        description="The files that no smaller one scores as well as, the largest first."
+    )
+    limit: float | None = Field(
+        description="The highest validation error, or RMSE, that was allowed. Null for a size."
+    )
+    notes: list[str] = []
