@@ -30,7 +30,12 @@ class Split:
 
 class Feed:
     def __init__(
-        self, data: TrainingData, batch_size: int, device: torch.device, dtype: torch.dtype
+        self,
+        data: TrainingData,
+        batch_size: int,
+        device: torch.device,
+        dtype: torch.dtype,
+        targets: Tensor | None = None,
     ) -> None:
         self.device, self.dtype = device, dtype
         self.classes = data.classes
@@ -41,7 +46,10 @@ class Feed:
         self.validation = self._on_device(data.validation)
         self.train_sample = self._on_device(_train_sample(data))
         train = self._on_device(data.train)
-        self._train = Split(train.x.to(dtype), train.y) if train.x.is_floating_point() else train
+        self._train = Split(
+            train.x.to(dtype) if train.x.is_floating_point() else train.x,
+            train.y if targets is None else targets.to(device),
+        )
         self._pixel_mean, self._pixel_scale = (
             torch.tensor(values, device=device).view(-1, 1, 1)
             for values in (data.pixel_mean, data.pixel_scale)
@@ -73,7 +81,7 @@ class Feed:
         flat = rows.view(-1)
         x = self.standardize(self._train.x.index_select(0, flat)).to(self.dtype)
         y = self._train.y.index_select(0, flat)
-        if self.classes:
+        if y.ndim == 1:
             targets = torch.zeros(members, self.classes, count, device=self.device)
             targets.scatter_(1, y.view(members, 1, count), 1.0)
         else:

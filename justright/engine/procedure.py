@@ -16,6 +16,7 @@ MakeHooks = Callable[[Pack], Hooks]
 class Procedure:
     stops_early: bool = True  # off, the last epoch is kept
     initial: Mapping[str, Tensor] | None = None  # replaces the seeded start
+    targets: Tensor | None = None  # (train rows, outputs), to learn in place of the labels
     # They act after the spec's regularizers, and are made anew whenever a member leaves.
     hooks: Sequence[MakeHooks] = ()
     # Trains other parameters than the weights, such as centroids, from which the weights follow.

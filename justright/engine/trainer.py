@@ -52,7 +52,7 @@ class Trainer:
         network = procedure.reparameterize(build_network(first.network, data, device))
         wants_bf16 = first.training.precision == "auto" and not network.is_linear
         dtype = torch.bfloat16 if wants_bf16 and has_bf16(device) else torch.float32
-        feed = Feed(data, first.training.batch_size, device, dtype)
+        feed = Feed(data, first.training.batch_size, device, dtype, procedure.targets)
         initial, stops_early = procedure.initial, procedure.stops_early
         starts = {
             seed: network.layout.flatten(initial) if initial else network.initial(seed)
