@@ -21,6 +21,7 @@ class TrainingData:
     input_names: tuple[str, ...] = ()  # the table's column behind each input
     pixel_mean: tuple[float, ...] = ()  # of each channel of the training images, 0 to 255
     pixel_scale: tuple[float, ...] = ()  # their standard deviations
+    units: NDArray[Any] | None = None  # as in `load_units`; None where every row stands alone
 
     @property
     def outputs(self) -> int:

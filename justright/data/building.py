@@ -10,23 +10,17 @@ import polars as pl
 
 from justright.data import folder as files
 from justright.data.columns import TypedColumn, with_rules_of_rows
+from justright.data.copies import copy_groups
+from justright.data.division import divide
 from justright.data.fitting import fit_preprocessing, fitting_warnings
 from justright.data.images.building import build_images
-from justright.data.info import Column, DatasetInfo
+from justright.data.info import Column, DatasetInfo, SplitBy
 from justright.data.leaks import leak_warnings
 from justright.data.limits import check_limit
 from justright.data.partition import ID_LENGTH, Partition, check_enough, partition_rows
 from justright.data.reading import Table, open_upload
 from justright.data.screening import GUESSES, is_constant, may_be_a_measure
-from justright.data.splitting import (
-    TEST,
-    TRAIN,
-    VALIDATION,
-    Integers,
-    Mask,
-    copy_groups,
-    given_split,
-)
+from justright.data.splitting import TEST, TRAIN, VALIDATION, Division, Mask
 from justright.data.targets import Target, doubt_about_floats, read_targets
 from justright.data.wording import listed, quoted
 from justright.errors import InvalidInput
@@ -50,11 +44,13 @@ def build_dataset(path: Path, name: str, options: DatasetOptions, folder: Path) 
 def _build_table(table: Table, options: DatasetOptions, folder: Path) -> DatasetInfo:
     if options.image_size:
         raise InvalidInput(f"{table.name} is a table, and image_size is for images. Leave it out.")
-    names, split_name = _named_columns(table, options)
+    names = _target_names(table, options)
+    by, column = _split_column(table, options, names)
+    split_name = None if by == "time" else column  # a time is a feature, too
     table = _with_kept_columns(table, options, (*names, split_name))
     check_enough(table.name, table.rows, "row")
     groups = copy_groups([column.values for column in _features(table, names, split_name).values()])
-    partition = _partition(table, names, split_name, groups, options)
+    partition = _partition(table, names, divide(table, by, column, groups), options)
     targets, split, visible = partition.targets, partition.split, partition.visible
     table = _with_sealed_rules(table, _features(table, names, split_name), visible)
     table = _without_constants(table, visible)
@@ -72,6 +68,8 @@ def _build_table(table: Table, options: DatasetOptions, folder: Path) -> Dataset
     info = partition.describe(
         id=_content_hash(frame, partition, columns),
         name=table.name,
+        options=options,
+        reading=table.reading,
         columns=columns,
         input_shape=[inputs],
         warnings=[
@@ -84,11 +82,12 @@ def _build_table(table: Table, options: DatasetOptions, folder: Path) -> Dataset
     for part, file in SPLIT_FILES.items():
         parts[part].write_parquet(folder / file, compression="lz4", statistics=False)
     (folder / files.PREPROCESSING_FILE).write_bytes(preprocessing.model_dump_json().encode())
+    partition.write_units(folder)
     files.write_info(folder, info)
     return info
 
 
-def _named_columns(table: Table, options: DatasetOptions) -> tuple[list[str], str | None]:
+def _target_names(table: Table, options: DatasetOptions) -> list[str]:
     targets = [table.find_column(name) for name in options.targets or table.defaults.targets]
     if not targets:
         raise InvalidInput(
@@ -98,19 +97,33 @@ def _named_columns(table: Table, options: DatasetOptions) -> tuple[list[str], st
         raise InvalidInput(
             f"Column {quoted(repeated[0])} is named twice as a target. Name it once."
         )
-    wanted_split = options.split_column or table.defaults.split_column
-    split = table.find_column(wanted_split) if wanted_split else None
-    if split and split in targets:
+    return targets
+
+
+def _split_column(
+    table: Table, options: DatasetOptions, targets: list[str]
+) -> tuple[SplitBy, str | None]:
+    asked: dict[SplitBy, str | None] = {
+        "given": options.split_column,
+        "group": options.group_column,
+        "time": options.time_column,
+    }
+    chosen = [(by, table.find_column(name)) for by, name in asked.items() if name]
+    if len(chosen) > 1:
         raise InvalidInput(
-            f"Column {quoted(split)} cannot be both the target and the split column. "
+            f"{table.name} can be split in one way only. "
+            "Give one of split_column, group_column and time_column."
+        )
+    if not chosen:
+        own = table.defaults.split_column
+        return ("given", own) if own else ("random", None)
+    [(by, column)] = chosen
+    if column in targets:
+        raise InvalidInput(
+            f"Column {quoted(column)} cannot be both the target and the split column. "
             "Choose another column for one of them."
         )
-    if split and table.columns[split].kind == "ignored":
-        raise InvalidInput(
-            f"The split column {quoted(split)} of {table.name} holds lists or bytes. "
-            "Every row must say train, validation or test."
-        )
-    return targets, split
+    return by, column
 
 
 def _with_kept_columns(
@@ -146,16 +159,11 @@ def _features(table: Table, targets: list[str], split: str | None) -> dict[str, 
 
 
 def _partition(
-    table: Table,
-    names: list[str],
-    split_name: str | None,
-    groups: Integers,
-    options: DatasetOptions,
+    table: Table, names: list[str], division: Division, options: DatasetOptions
 ) -> Partition:
-    given = given_split(table.cells[split_name], split_name, table.name) if split_name else None
     task = options.task or (None if options.targets else table.defaults.task)
     read = partial(read_targets, table, names, task)
-    partition = partition_rows(table.name, "row", groups, given, read, options.seed)
+    partition = partition_rows(table.name, "row", division, read, options.seed)
     if task and not options.task:
         partition.warnings.extend(doubt_about_floats(partition.targets, partition.visible))
     return partition

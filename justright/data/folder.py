@@ -15,12 +15,13 @@ TEST_FILE = "test.parquet"
 TRAIN_IMAGES_FILE = "train.safetensors"
 VALIDATION_IMAGES_FILE = "validation.safetensors"
 TEST_IMAGES_FILE = "test.safetensors"
+UNITS_FILE = "units.safetensors"
 THUMBNAILS_FILE = "thumbnails.png"
 
 
 def write_info(folder: Path, info: DatasetInfo) -> None:
     kind = "images" if info.is_images else "table"
-    stored = {"format_version": FORMAT_VERSION, "kind": kind, **info.model_dump()}
+    stored = {"format_version": FORMAT_VERSION, "kind": kind, **info.model_dump(mode="json")}
     (folder / INFO_FILE).write_text(json.dumps(stored, indent=1), encoding="utf-8")
 
 

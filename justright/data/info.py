@@ -1,11 +1,14 @@
 """What is known about a dataset without loading its rows."""
 
 from math import sqrt
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from justright.spec.datasets import Task
+from justright.spec.datasets import DatasetOptions, Task
 from justright.spec.reading import ColumnKind, Reading
+
+SplitBy = Literal["random", "given", "group", "time"]
 
 
 class Column(BaseModel):
@@ -47,6 +50,14 @@ class DatasetInfo(Inspection):
     targets: list[str]
     classes: list[str] = Field(description="In the order of the outputs. Empty for regression.")
     splits: Splits
+    split_by: SplitBy = "random"
+    units: int | None = Field(
+        default=None,
+        description="Among the train and validation rows, counting copies and each group once.",
+    )
+    options: DatasetOptions = Field(
+        default=DatasetOptions(), description="With these, the same file makes this dataset again."
+    )
     input_shape: list[int] = Field(description="The shape of one row as the network gets it.")
     class_counts: list[int] = Field(default=[], description="Training rows of each class.")
     target_spread: float = Field(
@@ -57,6 +68,12 @@ class DatasetInfo(Inspection):
     @property
     def is_images(self) -> bool:
         return len(self.input_shape) == 3
+
+    @property
+    def most_folds(self) -> int:
+        """Each fold needs two rows and a unit. Folds of a time split would train on the future."""
+        pooled = self.splits.train + self.splits.validation
+        return 1 if self.split_by == "time" else min(pooled // 2, self.units or pooled)
 
     def as_on_curves(self, mean_loss: float) -> float:
         """Log loss as it is, and a standardized squared error as RMSE."""

@@ -14,6 +14,7 @@ from justright.data.preprocessing import (
     encode,
     encode_target,
 )
+from justright.data.splitting import Integers
 
 AnyPreprocessing = Preprocessing | ImagePreprocessing
 
@@ -31,6 +32,14 @@ def load_image_preprocessing(folder: Path) -> ImagePreprocessing:
     return ImagePreprocessing.model_validate_json((folder / files.PREPROCESSING_FILE).read_bytes())
 
 
+def load_units(folder: Path) -> Integers:
+    """For the train rows and then the validation rows, a number that copies and groups share.
+
+    The numbers count from 0 in the order of first appearance.
+    """
+    return load_file(folder / files.UNITS_FILE)["units"]
+
+
 def load_training_data(folder: Path) -> TrainingData:
     info, preprocessing = files.read_info(folder), load_any_preprocessing(folder)
     data = TrainingData(
@@ -40,6 +49,7 @@ def load_training_data(folder: Path) -> TrainingData:
         ),
         classes=len(info.classes),
         target_scale=info.target_spread,
+        units=load_units(folder),
     )
     if isinstance(preprocessing, Preprocessing):
         return replace(data, input_names=preprocessing.input_names)

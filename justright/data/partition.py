@@ -3,18 +3,22 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from safetensors.numpy import save
 
 from justright.data.fitting import fit_targets
-from justright.data.folder import FORMAT_VERSION
+from justright.data.folder import FORMAT_VERSION, UNITS_FILE
 from justright.data.info import DatasetInfo, Splits
 from justright.data.preprocessing import ClassTarget, NumberTargets
 from justright.data.splitting import (
+    DROPPED,
     TEST,
     TRAIN,
     VALIDATION,
+    Division,
     Integers,
     Mask,
     draw_test,
@@ -26,13 +30,13 @@ from justright.data.wording import counted, quoted
 from justright.errors import InvalidInput
 
 FEWEST_ROWS = 10
-DROPPED = -1
 ID_LENGTH = 24
 
 
 @dataclass(frozen=True)
 class Partition:
     targets: list[Target]  # one of classes, or any number of numbers
+    division: Division
     split: Integers
     warnings: list[str]
 
@@ -43,8 +47,21 @@ class Partition:
     def digest(self, described: object) -> "hashlib._Hash":
         """The start of a dataset's id, to which the caller adds the values."""
         names, first = [target.name for target in self.targets], self.targets[0]
-        heading = (FORMAT_VERSION, described, *names, first.task, first.classes)
-        return hashlib.sha256(repr(heading).encode() + self.split.tobytes())
+        heading = (FORMAT_VERSION, described, *names, first.task, first.classes, self.division.by)
+        digest = hashlib.sha256(repr(heading).encode() + self.split.astype(np.int8).tobytes())
+        digest.update(self.division.units.data)
+        return digest
+
+    def write_units(self, folder: Path) -> None:
+        """Numbered anew, since the gaps would tell where the test rows are."""
+        units = self.division.units
+        pooled = np.concatenate([units[self.split == part] for part in (TRAIN, VALIDATION)])
+        first = np.empty(len(units), dtype=np.int64)
+        places = np.arange(len(pooled), dtype=np.int64)
+        first[pooled] = len(pooled)
+        np.minimum.at(first, pooled, places)
+        numbers = np.cumsum(first[pooled] == places) - 1
+        (folder / UNITS_FILE).write_bytes(save({"units": numbers[first[pooled]]}))
 
     def describe(self, **about_inputs: Any) -> DatasetInfo:
         train, validation, test = (int((self.split == s).sum()) for s in (TRAIN, VALIDATION, TEST))
@@ -58,6 +75,8 @@ class Partition:
             class_counts=first.class_counts(self.split == TRAIN),
             target_spread=_spread(fit_targets(self.targets, values)),
             splits=Splits(train=train, validation=validation, test=test),
+            split_by=self.division.by,
+            units=int(np.count_nonzero(np.bincount(self.division.units[self.visible]))),
             **about_inputs,
         )
 
@@ -73,16 +92,16 @@ def check_enough(name: str, count: int, noun: str, cause: str = "") -> None:
 def partition_rows(
     name: str,
     noun: str,
-    groups: Integers,
-    given: Integers | None,
+    division: Division,
     read_targets: Callable[[Mask], list[Target]],
     seed: int,
 ) -> Partition:
-    """`given` is the user's own split. `read_targets` is told which rows it may look at."""
+    """`read_targets` is told which rows it may look at."""
+    groups, given = division.units, division.fixed
     split = draw_test(groups, seed) if given is None else given.copy()
-    targets = read_targets(split != TEST)
+    targets = read_targets((split != TEST) & (split != DROPPED))
 
-    warnings = []
+    warnings = [*division.warnings]
     labelled = np.all([target.values.is_not_null().to_numpy() for target in targets], axis=0)
     check_enough(name, int(labelled.sum()), f"labelled {noun}", unusable_cells(targets))
     if not labelled.all():
@@ -92,7 +111,8 @@ def partition_rows(
             f"Dropped {counted(int((~labelled).sum()), noun)} whose target {gappy} is blank, "
             f"missing, infinite or wild.{unusable_cells(targets)}"
         )
-    if not (split == VALIDATION).any() and (pool := split == TRAIN).any():
+    pool = split == TRAIN
+    if division.by != "time" and pool.any() and not (split == VALIDATION).any():
         chosen = draw_validation(groups[pool], targets[0].strata(pool), seed)
         split[np.flatnonzero(pool)[chosen]] = VALIDATION
         if given is not None:
@@ -104,8 +124,10 @@ def partition_rows(
         )
     for target in targets:
         check_varies(target, split == TRAIN, name)
-    warnings += split_warnings(groups[labelled], split[labelled], given is not None, noun)
-    return Partition(targets, split, warnings + [w for target in targets for w in target.warnings])
+    kept = split != DROPPED
+    warnings += split_warnings(groups[kept], split[kept], division.by, noun)
+    warnings += [warning for target in targets for warning in target.warnings]
+    return Partition(targets, division, split, warnings)
 
 
 def _spread(target: ClassTarget | NumberTargets) -> float:

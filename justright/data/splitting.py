@@ -1,14 +1,13 @@
 """Assign rows to train, validation and test."""
 
-import math
 import re
-from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from justright.data.numbers import are_whole
+from justright.data.info import SplitBy
 from justright.data.text import category_keys
 from justright.data.wording import counted, listed, quoted
 from justright.errors import InvalidInput
@@ -16,47 +15,23 @@ from justright.errors import InvalidInput
 Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
-TRAIN, VALIDATION, TEST = 0, 1, 2
+DROPPED, TRAIN, VALIDATION, TEST = -1, 0, 1, 2
 SPLIT_WORDS = {
     **dict.fromkeys(["train", "training"], TRAIN),
     **dict.fromkeys(["validation", "valid", "val", "dev"], VALIDATION),
     **dict.fromkeys(["test", "testing"], TEST),
 }
 ONE_IN = 5  # of all rows are test rows, and of the rest are validation rows
-MANY_VALUES = 20
 
 
-def copy_groups(features: Sequence[pl.Series]) -> Integers:
-    """For each row, the index of the first row with the same features. Labels play no part."""
-    frame = pl.DataFrame({str(i): values for i, values in enumerate(features)})
-    if _repeats_are_natural(features):
-        return np.arange(frame.height, dtype=np.int64)
-    return hash_groups(frame.hash_rows().to_numpy())
+@dataclass(frozen=True)
+class Division:
+    """What is settled about a split before anything is drawn."""
 
-
-def hash_groups(hashes: NDArray[np.integer]) -> Integers:
-    """For each row, the index of the first row with the same hash."""
-    own = np.arange(len(hashes), dtype=np.int64)
-    if pl.Series(hashes).n_unique() == len(hashes):
-        return own
-    _, first, inverse, counts = np.unique(
-        hashes, return_index=True, return_inverse=True, return_counts=True
-    )
-    # A row that makes up much of the table is a common case, and would unbalance any split.
-    is_common = counts[inverse] > max(MANY_VALUES, len(hashes) / 20)
-    return np.where(is_common, own, first[inverse])
-
-
-def _repeats_are_natural(features: Sequence[pl.Series]) -> bool:
-    """Whether there are so few possible rows that independent cases must coincide."""
-    log_possible = 0.0
-    for values in features:
-        distinct = values.n_unique()
-        log_possible += math.log(distinct)
-        is_measured = values.dtype.is_float() and distinct > MANY_VALUES and not are_whole(values)
-        if is_measured or log_possible > math.log(4 * len(values)):
-            return False
-    return True
+    by: SplitBy
+    units: Integers  # for each row, the first that is a copy of it or in its group
+    fixed: Integers | None = None  # the split, where no chance decides it
+    warnings: list[str] = field(default_factory=list)
 
 
 def draw_test(groups: Integers, seed: int) -> Integers:
@@ -79,6 +54,8 @@ def draw_validation(groups: Integers, strata: Integers, seed: int) -> Mask:
     chosen = np.zeros(len(first), dtype=np.bool_)
     chosen[order[ONE_IN // 2 :: ONE_IN]] = True
     chosen &= np.bincount(stratum)[stratum] > 1
+    if not chosen.any():  # so few groups that each has a stratum of its own
+        chosen[order[ONE_IN // 2 :: ONE_IN]] = True
     return chosen[inverse]
 
 
@@ -106,9 +83,11 @@ def given_split(cells: pl.Series, column: str, name: str) -> Integers:
     return split.to_numpy().copy()
 
 
-def split_warnings(groups: Integers, split: Integers, is_given: bool, noun: str) -> list[str]:
+def split_warnings(groups: Integers, split: Integers, by: SplitBy, noun: str) -> list[str]:
+    if by == "group":
+        return []
     copies = len(groups) - int(np.count_nonzero(np.bincount(groups)))
-    if not is_given:
+    if by == "random":
         text = f"Found {counted(copies, noun)} with the same inputs as an earlier one."
         return [f"{text} Copies share a split, so they cannot fake a score."] if copies else []
     warnings = []

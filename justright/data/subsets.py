@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from justright.data.arrays import Rows, TrainingData
+from justright.data.info import DatasetInfo
 from justright.spec.runs import RowChoice
 
 Indices = NDArray[np.int64]
 
-# A row that makes up more of the data than this is a common case, not a copy.
-_COMMON_SHARE = 0.05
 _PROBED_ROWS = 200
 _MOST_COMPARED_VALUES = 10_000_000
 
@@ -29,7 +28,7 @@ def choose_rows(data: TrainingData, choice: RowChoice) -> tuple[TrainingData, In
         pool = Rows(
             np.concatenate([train.x, validation.x]), np.concatenate([train.y, validation.y])
         )
-        in_fold = _folds(pool, choice.folds) == choice.fold
+        in_fold = _folds(pool, data.units, choice.folds) == choice.fold
         held_out = np.flatnonzero(in_fold)
         train, validation = _take(pool, ~in_fold), _take(pool, in_fold)
     if choice.share < 1:
@@ -37,6 +36,11 @@ def choose_rows(data: TrainingData, choice: RowChoice) -> tuple[TrainingData, In
         order = np.random.default_rng(0).permutation(len(train.y))
         train = _take(train, np.sort(order[: max(1, round(choice.share * len(order)))]))
     return replace(data, train=train, validation=validation), held_out
+
+
+def safe_folds(info: DatasetInfo, data: TrainingData) -> int:
+    """The most folds that undo no split. Why a user split the rows so can only be guessed."""
+    return 1 if info.split_by == "given" and not is_split_at_random(data) else info.most_folds
 
 
 def is_split_at_random(data: TrainingData) -> bool:
@@ -73,18 +77,13 @@ def _take(rows: Rows, which: NDArray[Any]) -> Rows:
     return Rows(rows.x[which], rows.y[which])
 
 
-def _folds(pool: Rows, folds: int) -> Indices:
-    """Each row's fold. Folds are stratified by the target, and copies of a row share one."""
+def _folds(pool: Rows, units: Indices | None, folds: int) -> Indices:
+    """Each row's fold. Folds are stratified by the target, and the rows of a unit share one."""
     count = len(pool.y)
-    leaders: dict[int, int] = {}
-    groups = np.array([leaders.setdefault(hash(x.tobytes()), i) for i, x in enumerate(pool.x)])
-    sizes = np.bincount(groups, minlength=count)
-    if len(leaders) < folds:
-        groups = np.arange(count)
-    groups = np.where(sizes[groups] > max(20, _COMMON_SHARE * count), np.arange(count), groups)
-    first = np.unique(groups)
+    units = np.arange(count) if units is None else units
+    first = np.unique(units, return_index=True)[1]
     luck = np.random.default_rng(0).random(len(first))
-    dealt = first[np.lexsort((luck, pool.y.reshape(count, -1)[first, 0]))]
-    fold = np.empty(count, dtype=np.int64)
-    fold[dealt] = np.arange(len(dealt)) % folds
-    return fold.take(groups)
+    dealt = np.lexsort((luck, pool.y.reshape(count, -1)[first, 0]))
+    fold = np.empty(len(first), dtype=np.int64)
+    fold[dealt] = np.arange(len(first)) % folds
+    return fold.take(units)

@@ -13,8 +13,9 @@ from justright.analysis.held_out import HeldOut
 from justright.auto.selection import evidence, select
 from justright.auto.settings import Knobs, Proposal, Setting, Shape, Space
 from justright.data.arrays import Rows, TrainingData
+from justright.data.folder import read_info
 from justright.data.loading import load_training_data
-from justright.data.subsets import is_split_at_random
+from justright.data.subsets import safe_folds
 from justright.pipeline.events import EpochDone, RunDone, RunsAdded
 from justright.pipeline.finishing import HELD_OUT_FILE
 from justright.pipeline.training import Machine, train_on
@@ -47,7 +48,9 @@ def search(
     began: float,
 ) -> Iterator[Event]:
     """`began` is when the budget started to run, by time.monotonic."""
-    return Search(spec, load_training_data(dataset_folder), machine, cancelled, began).run()
+    data = load_training_data(dataset_folder)
+    most_folds = safe_folds(read_info(dataset_folder), data)
+    return Search(spec, data, machine, cancelled, began, most_folds).run()
 
 
 class Search:
@@ -58,6 +61,7 @@ class Search:
         machine: Machine,
         cancelled: Callable[[], bool],
         began: float,
+        most_folds: int,
     ) -> None:
         self._data, self._machine, self._cancelled = data, machine, cancelled
         self._budget = spec.time_budget_s
@@ -66,7 +70,7 @@ class Search:
         self._space = Space(data, self._rng)
         self._tried: list[_Tried] = []
         self._runs = 0
-        self._folds = 1
+        self._folds, self._most_folds = 1, most_folds
         self._correction = 1.0
         self._paces: dict[tuple[Shape, int], float] = {}
 
@@ -98,9 +102,9 @@ class Search:
         share = self._seconds(shape, knobs[:1]) / self._budget
         pooled = len(self._data.train.y) + len(self._data.validation.y)
         is_small = pooled < 3000  # one split would leave too few rows to choose by
-        if share > (0.1 if is_small else 0.03) or not is_split_at_random(self._data):
+        if share > (0.1 if is_small else 0.03):
             return 1
-        return min(10 if is_small and share < 0.004 else 5, pooled // 2)
+        return min(10 if is_small and share < 0.004 else 5, self._most_folds)
 
     def _next_proposal(self) -> Proposal:
         """Near the best setting alone, or near one that the ensemble favours."""

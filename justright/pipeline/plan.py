@@ -65,11 +65,15 @@ def _check_suits(run: RunSpec, dataset: DatasetInfo) -> None:
         raise InvalidInput(
             f"inputs.bins is for a table, and {dataset.name} holds images. Leave it at 0."
         )
-    pooled = dataset.splits.train + dataset.splits.validation
-    if run.rows.folds > pooled // 2:
+    if run.rows.folds > 1 and dataset.split_by == "time":
         raise InvalidInput(
-            f"{dataset.name} has {pooled} non-test rows, too few for {run.rows.folds} folds. "
-            f"Use at most {pooled // 2}."
+            f"{dataset.name} is split by time, and folds would train on rows that are newer than "
+            "those they validate on. Leave folds at 1, and use several seeds."
+        )
+    if run.rows.folds > dataset.most_folds:
+        raise InvalidInput(
+            f"{dataset.name} has too few different non-test rows or groups for {run.rows.folds} "
+            f"folds. Use at most {dataset.most_folds}."
         )
     if Augment in asked and not dataset.is_images:
         raise InvalidInput(

@@ -19,6 +19,12 @@ class DatasetOptions(ReadOptions):
     split_column: str | None = Field(
         default=None, description="A column that says train, validation or test for each row."
     )
+    group_column: str | None = Field(
+        default=None, description="Rows with one value here, such as a patient's, share a split."
+    )
+    time_column: str | None = Field(
+        default=None, description="The oldest rows train, and the newest are the test rows."
+    )
     keep_columns: list[str] = Field(
         default=[], description="Columns to use although they look like row numbers or identifiers."
     )

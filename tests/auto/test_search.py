@@ -29,7 +29,7 @@ class Clock:
 
 @pytest.fixture
 def search(monkeypatch):
-    def run(data, step_seconds, cancelled=lambda: False):
+    def run(data, step_seconds, cancelled=lambda: False, most_folds=10):
         clock, step = Clock(step_seconds), Stepper.step_
 
         def timed_step(stepper, batch, index):
@@ -41,7 +41,7 @@ def search(monkeypatch):
         monkeypatch.setattr(trainer, "time", clock)
         job, machine = AutoJob(dataset_id="", time_budget_s=60), Machine("cpu", 1, 10**10)
         specs, ends = [], {}
-        for event in auto.Search(job, data, machine, cancelled, began=0).run():
+        for event in auto.Search(job, data, machine, cancelled, 0, most_folds).run():
             if isinstance(event, RunsAdded):
                 specs += event.runs
             elif isinstance(event, RunDone):
@@ -69,12 +69,9 @@ def test_where_folds_cost_too_much_it_uses_the_datasets_own_split(search):
     assert ends[0].outcome.train_rows == 300
 
 
-def test_a_split_that_keeps_groups_apart_is_not_undone_by_folds(search):
-    data = classes(rows=100)
-    for rows in (data.train, data.validation):
-        rows.x[:] = rows.x[np.arange(100) // 5] + 0.01 * rows.x
+def test_a_split_that_allows_no_folds_gets_none(search):
     polls = count()
-    specs, _, _ = search(data, 0.02, cancelled=lambda: next(polls) > 150)
+    specs, _, _ = search(classes(rows=100), 0.02, lambda: next(polls) > 150, most_folds=1)
     assert {spec.rows.folds for spec in specs} == {1}
 
 

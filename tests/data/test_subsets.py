@@ -1,5 +1,7 @@
 """Folds, and shares of the training rows."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -28,16 +30,11 @@ def test_folds_hold_out_each_pooled_row_once_with_the_classes_in_proportion():
         assert np.bincount(data.validation.y).tolist() == [16, 4]
 
 
-def test_copies_of_a_row_share_a_fold_whatever_their_labels():
-    labels = np.random.default_rng(0).integers(2, size=200)
-    for data, _ in folds_of(numbered(np.arange(200) % 50, labels, train_rows=150), 4):
+def test_the_rows_of_a_unit_share_a_fold_whatever_their_labels():
+    labels, units = np.random.default_rng(0).integers(2, size=200), np.arange(200) % 50
+    for data, _ in folds_of(replace(numbered(units, labels, train_rows=150), units=units), 4):
         assert len(data.validation.y) > 0
         assert not set(data.train.x[:, 0]) & set(data.validation.x[:, 0])
-
-
-def test_no_fold_is_empty_when_there_are_few_different_rows():
-    folds = folds_of(numbered(np.arange(12) % 2, np.arange(12) % 2, train_rows=9), 5)
-    assert all(len(held_out) for _, held_out in folds)
 
 
 def test_a_larger_share_contains_a_smaller_one_and_keeps_the_validation_rows():

@@ -120,7 +120,7 @@ def test_the_default_study_takes_any_optimizer(optimizer):
         ({"vary": {"l2.strength": {"low": 0, "high": 1, "log": True}}, "draws": 1}, "above 0"),
         ({"vary": {"l2.strength": [1]}, "preset": "capacity"}, "not both"),
         ({"network": {"type": "linear"}, "preset": "capacity"}, "has none to vary"),
-        ({"vary": {"l2.strength": [1]}, "folds": 50, "seeds": 1}, "too few for 50 folds"),
+        ({"vary": {"l2.strength": [1]}, "folds": 50, "seeds": 1}, "rows or groups for 50 folds"),
         ({"vary": {"l2.strength": list(range(1, 251))}}, "1,004 runs"),
         (
             {"vary": {f"{name}.strength": [*range(1000)] for name in ("l1", "l2", "weight_decay")}},

@@ -9,17 +9,18 @@ from safetensors.numpy import save
 
 from justright.data import folder as files
 from justright.data.arrays import Rows
+from justright.data.copies import hash_groups
 from justright.data.fitting import fit_targets
 from justright.data.images.collection import ImageCollection
 from justright.data.images.preprocessing import ImagePreprocessing, ValueRange, channel_moments
 from justright.data.images.sizing import choose_shape
 from justright.data.images.thumbnails import write_thumbnails
-from justright.data.info import DatasetInfo
+from justright.data.info import DatasetInfo, SplitBy
 from justright.data.layout import RawTable
 from justright.data.partition import ID_LENGTH, Partition, check_enough, partition_rows
 from justright.data.preprocessing import NumberTargets
 from justright.data.reading import type_table
-from justright.data.splitting import TEST, TRAIN, VALIDATION, Mask, draw_test, hash_groups
+from justright.data.splitting import TEST, TRAIN, VALIDATION, Division, Mask, draw_test
 from justright.data.targets import Target, class_target, doubt_about_floats, read_targets
 from justright.errors import InvalidInput
 from justright.spec.datasets import DatasetOptions, Task
@@ -66,6 +67,7 @@ def build_images(images: ImageCollection, options: DatasetOptions, folder: Path)
     info = partition.describe(
         id=digest.hexdigest()[:ID_LENGTH],
         name=images.name,
+        options=options,
         columns=[],
         input_shape=list(shape),
         thumbnails=thumbnails,
@@ -79,6 +81,7 @@ def build_images(images: ImageCollection, options: DatasetOptions, folder: Path)
         ],
     )
     (folder / files.PREPROCESSING_FILE).write_bytes(preprocessing.model_dump_json().encode())
+    partition.write_units(folder)
     files.write_info(folder, info)
     return info
 
@@ -89,11 +92,12 @@ def _check_options(images: ImageCollection, options: DatasetOptions) -> None:
         raise InvalidInput(
             f"{images.name} holds images, which bring their own labels. Leave target out."
         )
-    if options.split_column:
-        raise InvalidInput(
-            f"{images.name} holds images, which have no columns. Leave split_column out, and to "
-            "split them yourself, use folders or arrays named train, val and test."
-        )
+    for option in ("split_column", "group_column", "time_column"):
+        if getattr(options, option):
+            raise InvalidInput(
+                f"{images.name} holds images, which have no columns. Leave {option} out, and to "
+                "split them yourself, use folders or arrays named train, val and test."
+            )
 
 
 def _partition(images: ImageCollection, options: DatasetOptions) -> tuple[Partition, list[str]]:
@@ -102,9 +106,10 @@ def _partition(images: ImageCollection, options: DatasetOptions) -> tuple[Partit
         given, pool = given.copy(), given == TRAIN
         given[pool] = draw_test(hash_groups(images.fingerprints[pool]), options.seed)
         warnings.append("Your split has no test images, so a fifth of train is set aside.")
-    groups = hash_groups(images.fingerprints)
+    by: SplitBy = "random" if given is None else "given"
+    division = Division(by, hash_groups(images.fingerprints), given)
     read = partial(_read_targets, images, options.task or images.task)
-    return partition_rows(images.name, "image", groups, given, read, options.seed), warnings
+    return partition_rows(images.name, "image", division, read, options.seed), warnings
 
 
 def _read_targets(images: ImageCollection, task: Task, visible: Mask) -> list[Target]:
