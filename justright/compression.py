@@ -2,9 +2,18 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ByteSize, Field
 
 from justright.certificates import Bound
+
+
+def size_text(size: int) -> str:
+    """Such as '7.0 KB', which is 7,000 bytes."""
+    return ByteSize(size).human_readable(decimal=True, separator=" ")
+
+
+def ratio_text(ratio: float) -> str:
+    return f"{ratio:,.{1 if ratio < 100 else 0}f}×"
 
 
 class FileScore(BaseModel):
@@ -13,7 +22,7 @@ class FileScore(BaseModel):
     label: str
     bytes: int
     val_error: float = Field(description="The share wrong, or MAE.")
-    val_loss: float = Field(description="Log loss before calibration, or RMSE.")
+    val_loss: float = Field(description="Log loss at the best temperature, or RMSE.")
     weights: int = Field(description="How many are not zero.")
 
 
@@ -36,4 +45,5 @@ class CompressResult(CompressedFile):
     limit: float | None = Field(
         description="The highest validation error, or RMSE, that was allowed. Null for a size."
     )
+    goal_met: bool = Field(description="False if even the best file scores worse than allowed.")
     notes: list[str] = []

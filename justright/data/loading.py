@@ -40,8 +40,9 @@ def load_units(folder: Path) -> Integers:
     return load_file(folder / files.UNITS_FILE)["units"]
 
 
-def load_training_data(folder: Path) -> TrainingData:
-    info, preprocessing = files.read_info(folder), load_any_preprocessing(folder)
+def load_training_data(folder: Path, preprocessing: AnyPreprocessing | None = None) -> TrainingData:
+    """`preprocessing` may replace the dataset's own, if it has the same classes."""
+    info, preprocessing = files.read_info(folder), preprocessing or load_any_preprocessing(folder)
     data = TrainingData(
         train=load_rows(folder, preprocessing, files.TRAIN_FILE, files.TRAIN_IMAGES_FILE),
         validation=load_rows(

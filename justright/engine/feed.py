@@ -35,21 +35,18 @@ class Feed:
         batch_size: int,
         device: torch.device,
         dtype: torch.dtype,
-        targets: Tensor | None = None,
+        teaching: Rows | None = None,
     ) -> None:
         self.device, self.dtype = device, dtype
         self.classes = data.classes
         self.outputs = data.outputs
-        self.rows = len(data.train.y)
+        train = self._on_device(teaching or data.train)
+        self.rows = len(train.y)
         self.batch_size = min(batch_size, self.rows)
         self.steps_per_epoch = ceil(self.rows / self.batch_size)
         self.validation = self._on_device(data.validation)
         self.train_sample = self._on_device(_train_sample(data))
-        train = self._on_device(data.train)
-        self._train = Split(
-            train.x.to(dtype) if train.x.is_floating_point() else train.x,
-            train.y if targets is None else targets.to(device),
-        )
+        self._train = Split(train.x.to(dtype), train.y) if train.x.is_floating_point() else train
         self._pixel_mean, self._pixel_scale = (
             torch.tensor(values, device=device).view(-1, 1, 1)
             for values in (data.pixel_mean, data.pixel_scale)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
+from justright.data.arrays import Rows
 from justright.engine.networks.base import Network
 from justright.engine.pack import Pack
 from justright.engine.regularizers.base import Hooks
@@ -16,7 +17,9 @@ MakeHooks = Callable[[Pack], Hooks]
 class Procedure:
     stops_early: bool = True  # off, the last epoch is kept
     initial: Mapping[str, Tensor] | None = None  # replaces the seeded start
-    targets: Tensor | None = None  # (train rows, outputs), to learn in place of the labels
+    # To learn from in place of the training rows, which are then only scored. y is (rows, outputs).
+    teaching: Rows | None = None
+    temperature: float = 1.0  # divides the logits in training, to match softened probabilities
     # They act after the spec's regularizers, and are made anew whenever a member leaves.
     hooks: Sequence[MakeHooks] = ()
     # Trains other parameters than the weights, such as centroids, from which the weights follow.

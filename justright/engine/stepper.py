@@ -1,6 +1,5 @@
 """One training step of a pack."""
 
-from collections.abc import Sequence
 from math import inf
 
 import torch
@@ -12,19 +11,20 @@ from justright.engine.layout import Parameters
 from justright.engine.muon import Muon
 from justright.engine.optimizers import Adam, Optimizer, Sgd, Step
 from justright.engine.pack import Pack
-from justright.engine.procedure import MakeHooks
+from justright.engine.procedure import PLAIN, Procedure
 from justright.engine.regularizers.registry import build_regularizers
 
 _OPTIMIZERS: dict[str, type[Optimizer]] = {"adam": Adam, "sgd": Sgd, "muon": Muon}
 
 
 class Stepper:
-    def __init__(self, pack: Pack, hooks: Sequence[MakeHooks] = ()) -> None:
+    def __init__(self, pack: Pack, procedure: Procedure = PLAIN) -> None:
         self.pack = pack
         self._parameters = pack.parameters("current")
         self._gradient = Parameters(*map(torch.zeros_like, self._parameters))
         self._optimizer = _OPTIMIZERS[pack.members[0].spec.training.optimizer](pack, self._gradient)
-        self._regularizers = [*build_regularizers(pack), *(make(pack) for make in hooks)]
+        self._regularizers = [*build_regularizers(pack), *(make(pack) for make in procedure.hooks)]
+        self._temperature = procedure.temperature
         clips = [member.spec.training.clip_norm or inf for member in pack.members]
         self._clip = pack.column(clips) if min(clips) < inf else None
 
@@ -55,6 +55,8 @@ class Stepper:
 
         parameters = self._parameters._replace(weights=weights)
         outputs, backward = self.pack.network.forward(parameters, batch.x, masks, step.index)
+        if self._temperature != 1:
+            outputs /= self._temperature
         # Log loss and ½·MSE have the same gradient at the outputs: prediction minus target.
         predicted = outputs.softmax(1) if self.pack.feed.classes else outputs
         backward(predicted.sub_(batch.targets).div_(rows), self._gradient)

@@ -52,7 +52,7 @@ class Trainer:
         network = procedure.reparameterize(build_network(first.network, data, device))
         wants_bf16 = first.training.precision == "auto" and not network.is_linear
         dtype = torch.bfloat16 if wants_bf16 and has_bf16(device) else torch.float32
-        feed = Feed(data, first.training.batch_size, device, dtype, procedure.targets)
+        feed = Feed(data, first.training.batch_size, device, dtype, procedure.teaching)
         initial, stops_early = procedure.initial, procedure.stops_early
         starts = {
             seed: network.layout.flatten(initial) if initial else network.initial(seed)
@@ -60,8 +60,8 @@ class Trainer:
         }
         members = [Member(i, run, plan_phases(run), stops_early) for i, run in enumerate(runs)]
         pack = Pack.start(network, feed, members, [starts[run.seed] for run in runs])
-        self._hooks = procedure.hooks
-        self._stepper = Stepper(pack, self._hooks)
+        self._procedure = procedure
+        self._stepper = Stepper(pack, self._procedure)
         self._cancelled = cancelled
         self._target_scale = data.target_scale
         self._worst_loss = _DIVERGED * (log(data.classes) if data.classes else data.target_scale)
@@ -97,7 +97,7 @@ class Trainer:
             if not staying:
                 return
             if len(staying) < len(self.pack.members):
-                self._stepper = Stepper(self.pack.only(staying), self._hooks)
+                self._stepper = Stepper(self.pack.only(staying), self._procedure)
 
     def _poll(self) -> None:
         if self._cancelled():
