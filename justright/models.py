@@ -43,6 +43,11 @@ class TemperatureCalibration(BaseModel):
     before: Reliability
     after: Reliability = Field(description="Each row at a temperature fitted on other rows.")
 
+    @property
+    def numbers(self) -> tuple[float, ...]:
+        """All that a prediction needs."""
+        return (self.temperature,)
+
 
 class TargetInterval(BaseModel):
     target: str
@@ -56,6 +61,10 @@ class ConformalCalibration(BaseModel):
     level: float = COVERAGE
     approximate: bool = Field(default=True, description="Because those rows chose the epochs.")
     targets: list[TargetInterval]
+
+    @property
+    def numbers(self) -> tuple[float, ...]:
+        return tuple(target.half_width for target in self.targets)
 
 
 Calibration = Annotated[

@@ -12,7 +12,7 @@ from justright.data.preprocessing import ClassTarget, NumberTargets
 from justright.export.dense import dense_outputs
 from justright.export.graph import Graph, Net
 from justright.export.traced import traced_outputs
-from justright.models import Calibration, ConformalCalibration, DropoutSite, TemperatureCalibration
+from justright.models import DropoutSite
 from justright.serving.bundle import PROBABILITIES, UNCALIBRATED, VALUES, X_INPUT
 
 
@@ -20,9 +20,12 @@ def export_ensemble(
     nets: Sequence[Net],
     weights: Sequence[float],
     preprocessing: AnyPreprocessing,
-    calibration: Calibration,
+    calibration: Sequence[float],
 ) -> tuple[bytes, list[DropoutSite]]:
-    """The file, and what the columns of its dropout masks stand for. The weights sum to 1."""
+    """The file, and what the columns of its dropout masks stand for. The weights sum to 1.
+
+    `calibration` is the temperature, or each target's half width.
+    """
     graph, target = Graph(), preprocessing.target
     declared, x, shape = _standardized_input(graph, preprocessing)
     flat = graph.op("Flatten", x) if len(shape) > 1 else x
@@ -37,12 +40,23 @@ def export_ensemble(
     mean = graph.op("Sum", *shares)
 
     if isinstance(target, ClassTarget):
-        assert isinstance(calibration, TemperatureCalibration)
-        outputs = _probabilities(graph, mean, target, calibration)
+        outputs = _probabilities(graph, mean, target, calibration[0])
     else:
-        assert isinstance(calibration, ConformalCalibration)
         outputs = _values(graph, mean, target, calibration)
     return graph.serialize(declared, outputs), graph.dropout
+
+
+def export_bare(net: Net, preprocessing: AnyPreprocessing) -> bytes:
+    """One network's own outputs: logits, or standardized values."""
+    graph = Graph()
+    declared, x, shape = _standardized_input(graph, preprocessing)
+    if net.traced:
+        outputs = traced_outputs(graph, net, x, shape)
+    else:
+        outputs = dense_outputs(graph, net, graph.op("Flatten", x))
+    return graph.serialize(
+        declared, [helper.make_tensor_value_info(outputs, TensorProto.FLOAT, None)]
+    )
 
 
 def _rows_of(name: str, kind: int, *shape: int) -> ValueInfoProto:
@@ -66,10 +80,10 @@ def _standardized_input(
 
 
 def _probabilities(
-    graph: Graph, mean: str, target: ClassTarget, calibration: TemperatureCalibration
+    graph: Graph, mean: str, target: ClassTarget, temperature: float
 ) -> list[ValueInfoProto]:
     logits = graph.op("Log", graph.op("Max", mean, graph.constant(LEAST_PROBABILITY)))
-    cooled = graph.op("Div", logits, graph.constant(calibration.temperature))
+    cooled = graph.op("Div", logits, graph.constant(temperature))
     names = (
         graph.op("Softmax", cooled, output=PROBABILITIES),
         graph.op("Identity", mean, output=UNCALIBRATED),
@@ -78,12 +92,12 @@ def _probabilities(
 
 
 def _values(
-    graph: Graph, mean: str, target: NumberTargets, calibration: ConformalCalibration
+    graph: Graph, mean: str, target: NumberTargets, half_widths: Sequence[float]
 ) -> list[ValueInfoProto]:
     """In float64, where a target's units neither overflow nor lose their last digits."""
     spread = graph.constant([scale.spread for scale in target.scales.values()], np.float64)
     center = graph.constant([scale.center for scale in target.scales.values()], np.float64)
-    reach = graph.constant([each.half_width for each in calibration.targets], np.float64)
+    reach = graph.constant(half_widths, np.float64)
     scaled = graph.op("Mul", graph.op("Cast", mean, to=TensorProto.DOUBLE), spread)
     names = (
         graph.op("Add", scaled, center, output=VALUES),

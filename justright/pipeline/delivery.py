@@ -30,10 +30,12 @@ def deliver(
     model_id: str,
     job_id: str | None = None,
     preprocessing: AnyPreprocessing | None = None,
+    exported: tuple[Calibration, bytes] | None = None,
 ) -> Delivered:
     """`members` gives the weights of some of the runs, by id. They need not sum to 1.
 
-    `preprocessing` is for runs that were trained under another than the dataset's.
+    `preprocessing` is for runs that were trained under another than the dataset's. `exported`
+    is for a model that already has its calibration and its ONNX file, without dropout.
     """
     runs = [run for run in trained.runs if members.get(run.id, 0) > 0]
     total = sum(members[run.id] for run in runs)
@@ -44,16 +46,15 @@ def deliver(
 
     predicted = [Predicted.of(run.held_out()) for run in runs]
     ensemble = combine(predicted, weights)
-    target = preprocessing.target
-    calibration: Calibration = (
-        calibrate_classes(ensemble)
-        if isinstance(target, ClassTarget)
-        else calibrate_values(ensemble, target.spreads)
-    )
+    calibration = exported[0] if exported else calibrate(ensemble, preprocessing)
     losses, shown = compare(ensemble, predicted, weights), dataset.as_on_curves
 
-    nets = [_net(f"members.{place}", run) for place, run in enumerate(runs)]
-    onnx_file, dropout = export_ensemble(nets, weights, preprocessing, calibration)
+    nets = [_net(member_name(place), run) for place, run in enumerate(runs)]
+    onnx_file, dropout = (
+        (exported[1], [])
+        if exported
+        else export_ensemble(nets, weights, preprocessing, calibration.numbers)
+    )
     names = preprocessing.input_names if isinstance(preprocessing, Preprocessing) else ()
     features = dict.fromkeys(names)
     info = ModelInfo(
@@ -94,16 +95,35 @@ def deliver(
         onnx_sha256=sha256(onnx_file).hexdigest(),
         warnings=_warnings(calibration, runs[0].spec.rows.folds),
     )
-    tensors = {f"{net.name}.{name}": each for net in nets for name, each in net.tensors.items()}
     files = {
         bundle.INFO_FILE: bundle.info_file(info),
-        bundle.ONNX_FILE: onnx_file,
-        bundle.WEIGHTS_FILE: safetensors.numpy.save(tensors),
-        bundle.PREPROCESSING_FILE: preprocessing.model_dump_json(indent=1).encode(),
+        **network_files(nets, onnx_file, preprocessing),
         bundle.CALIBRATION_FILE: calibration.model_dump_json(indent=1).encode(),
         bundle.CARD_FILE: model_card(info).encode(),
     }
     return Delivered(info, files)
+
+
+def member_name(place: int) -> str:
+    return f"members.{place}"
+
+
+def calibrate(held_out: Predicted, preprocessing: AnyPreprocessing) -> Calibration:
+    if isinstance(target := preprocessing.target, ClassTarget):
+        return calibrate_classes(held_out)
+    return calibrate_values(held_out, target.spreads)
+
+
+def network_files(
+    nets: Sequence[Net], onnx_file: bytes, preprocessing: AnyPreprocessing
+) -> dict[str, bytes]:
+    """The part of a bundle that says nothing about the dataset or the scores."""
+    tensors = {f"{net.name}.{name}": each for net in nets for name, each in net.tensors.items()}
+    return {
+        bundle.ONNX_FILE: onnx_file,
+        bundle.WEIGHTS_FILE: safetensors.numpy.save(tensors),
+        bundle.PREPROCESSING_FILE: preprocessing.model_dump_json(indent=1).encode(),
+    }
 
 
 def _count_parameters(runs: Sequence[FinishedRun]) -> list[int]:

@@ -16,6 +16,7 @@ WEIGHTS_FILE = "weights.safetensors"
 PREPROCESSING_FILE = "preprocessing.json"
 CALIBRATION_FILE = "calibration.json"
 CARD_FILE = "README.md"
+COMPRESSED_FILE = "model.jrz"  # of a compressed model only
 
 X_INPUT, MASKS_INPUT = "x", "dropout_masks"
 PROBABILITIES, UNCALIBRATED, VALUES = "probabilities", "uncalibrated", "values"

@@ -20,7 +20,7 @@ from justright.serving.session import open_session
 from justright.serving.tables import TableReader
 
 MOST_NUMBERS = 10_000_000  # in one answer
-_ROWS_AT_ONCE = {"table": 1024, "images": 32}
+ROWS_AT_ONCE = {"table": 1024, "images": 32}
 
 
 class Predictor:
@@ -70,7 +70,7 @@ class Predictor:
     ) -> NDArray[Any]:
         """(rows, outputs): calibrated probabilities, or values in the targets' units."""
         extra = {} if masks is None else {bundle.MASKS_INPUT: masks}
-        step, pieces = _ROWS_AT_ONCE[self.info.takes], []
+        step, pieces = ROWS_AT_ONCE[self.info.takes], []
         for top in range(0, inputs.rows, step):
             x = np.ascontiguousarray(inputs.x(slice(top, top + step)))
             pieces += self._session.run([self._output], {bundle.X_INPUT: x, **extra})
