@@ -34,13 +34,16 @@ class Run(Markers):
     id: str
     state: RunState
     label: str = Field(description="Its setting in words. Runs that share a setting share it.")
+    stage: int | None = Field(
+        description="In a compress or certify job, from 1. Runs side by side share it."
+    )
     setting: Setting
     seed: int
     fold: int | None = Field(description="Under cross-validation, the fold that it validates on.")
     epoch: int = Field(description="Epochs completed so far.")
     resumed_from_epoch: int | None
     outcome: RunOutcome | None
-    diagnosis: Diagnosis | None = Field(description="From its first epoch on.")
+    diagnosis: Diagnosis | None = Field(description="From its first epoch on. A stage has none.")
     error: str | None = Field(description="Why its pack failed.")
 
 

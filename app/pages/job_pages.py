@@ -10,15 +10,15 @@ from justright.analysis.equivalents import l2_equivalents
 from justright.app.dependencies import Database
 from justright.app.pages.rendering import render
 from justright.app.pages.setting_rows import auto_rows, study_rows
-from justright.app.pages.settings_text import headline, lesson_fields, train_fields
-from justright.charts.curves import curve_figures
+from justright.app.pages.settings_text import headline, lesson_fields, own_fields, train_fields
+from justright.charts.curves import curve_figures, stage_figures
 from justright.charts.lessons import lesson_figures
 from justright.charts.studies import band_figures, compared_figures, sweep_figures
 from justright.charts.theme import for_each_theme, plain
 from justright.charts.weights import histogram_figure
 from justright.findings import StudyResult
 from justright.results import LessonResult
-from justright.spec.jobs import AutoJob, LessonJob, TrainJob
+from justright.spec.jobs import AutoJob, LessonJob, StagedJob, TrainJob
 from justright.spec.labels import BASELINE_LABEL, baseline_of
 from justright.spec.runs import RowChoice
 from justright.spec.study import StudyJob
@@ -39,7 +39,7 @@ def job_page(request: Request, db: Database, job_id: str) -> Response:
         spec = job.spec
         if isinstance(spec, LessonJob):
             return render(request, "lesson.html", _lesson(job, spec))
-        context = _common(tx, job, spec.dataset_id)
+        context = _common(tx, job)
         if isinstance(spec, AutoJob):
             rows = auto_rows(job, runs.stored_of_job(tx, job.id))
             context |= {"rows": rows, "now": datetime.now(UTC).isoformat()}
@@ -49,6 +49,8 @@ def job_page(request: Request, db: Database, job_id: str) -> Response:
     # Past the limit, the page asks for a thinned curve and streams only what is newer.
     if context["after"] <= MOST_EVENTS_REPLAYED:
         context["after"] = 0
+    if isinstance(spec, StagedJob):
+        return render(request, "staged.html", context | _staged(spec, context["dataset"]))
     return render(request, "job.html", context | _training(job, spec, context["dataset"]))
 
 
@@ -57,7 +59,9 @@ def run_page(request: Request, db: Database, run_id: str) -> Response:
     with db.begin() as tx:
         job = job_of_run(tx, run_id)
         assert isinstance(job.spec, TrainJob)
-        context: Context = _common(tx, job, job.spec.dataset_id) | {"member": True}
+        context: Context = _common(tx, job) | {"member": True}
+    if job.runs[0].stage:
+        context["headline"] = job.runs[0].label
     return render(request, "job.html", context | _training(job, job.spec, context["dataset"]))
 
 
@@ -70,11 +74,12 @@ def job_of_run(tx: Connection, run_id: str) -> Job:
     return job.model_copy(update=own)
 
 
-def _common(tx: Connection, job: Job, dataset_id: str) -> Context:
+def _common(tx: Connection, job: Job) -> Context:
+    assert job.dataset_id, "Only a lesson has no dataset"
     return {
         "job": job,
         "member": False,
-        "dataset": datasets.get(tx, dataset_id),
+        "dataset": datasets.get(tx, job.dataset_id),
         "headline": headline(job.spec),
         "after": events.heads(tx, [job.id])[job.id].last_event,
     }
@@ -110,6 +115,13 @@ def _study(job: Job, spec: StudyJob, dataset: Dataset) -> Context:
             "names": [(row.label, plain(row.label)) for row in rows],
         },
         "sweeps": for_each_theme(sweep_figures, result) if result else None,
+    }
+
+
+def _staged(spec: StagedJob, dataset: Dataset) -> Context:
+    return {
+        "fields": list(own_fields(type(spec), spec).values()),
+        "figures": for_each_theme(stage_figures, dataset),
     }
 
 

@@ -14,6 +14,8 @@ from justright.app.pages.rendering import render
 from justright.app.pages.settings_text import PRESET_TITLES, own_fields, train_fields
 from justright.app.pages.suitability import unsuited_choices
 from justright.data.samples import SAMPLES
+from justright.spec.certify import CertifyJob
+from justright.spec.compress import CompressJob
 from justright.spec.jobs import AutoJob, LessonJob, TrainJob
 from justright.spec.paths import FIELDS
 from justright.spec.runs import RunSpec
@@ -68,10 +70,10 @@ def new_job_page(
 
 def _spec_like(
     tx: Connection, job_id: str | None, run_id: str | None
-) -> TrainJob | StudyJob | AutoJob | None:
+) -> TrainJob | StudyJob | AutoJob | CertifyJob | None:
     """The settings that the form starts from."""
     job = job_of_run(tx, run_id) if run_id else jobs.get(tx, job_id) if job_id else None
-    return None if job is None or isinstance(job.spec, LessonJob) else job.spec
+    return None if job is None or isinstance(job.spec, LessonJob | CompressJob) else job.spec
 
 
 def _vary_rows(spec: StudyJob) -> list[VaryRow]:

@@ -8,6 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from justright.app.pages.assets import FRONTEND, modules, static_url
 from justright.app.pages.cards import card_url
+from justright.compression import ratio_text, size_text
 
 
 def _figure(value: float | None) -> str:
@@ -24,7 +25,7 @@ templates = Environment(
     lstrip_blocks=True,
 )
 templates.globals.update(static_url=static_url, modules=modules, card_url=card_url)
-templates.filters.update(thousands="{:,}".format, figure=_figure)
+templates.filters.update(thousands="{:,}".format, figure=_figure, size=size_text, times=ratio_text)
 
 
 def render(

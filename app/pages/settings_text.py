@@ -5,7 +5,10 @@ from copy import deepcopy
 from functools import cache
 
 from justright.app.pages.fields import Field, Schema, fields_of
-from justright.spec.jobs import AutoJob, JobSpec, LessonJob, TrainJob
+from justright.compression import size_text
+from justright.spec.certify import CertifyJob
+from justright.spec.compress import CompressJob
+from justright.spec.jobs import AutoJob, JobSpec, LessonJob, StagedJob, TrainJob
 from justright.spec.networks import Pretrained
 from justright.spec.runs import RunSpec
 from justright.spec.study import Preset, StudyJob
@@ -18,7 +21,7 @@ PRESET_TITLES: dict[Preset, str] = {
 
 
 @cache
-def _schema(kind: type[TrainJob | StudyJob | AutoJob | LessonJob]) -> Schema:
+def _schema(kind: type[JobSpec]) -> Schema:
     return kind.model_json_schema()
 
 
@@ -38,7 +41,9 @@ def train_fields(spec: RunSpec | None, backbones: Sequence[str] = ()) -> list[Fi
     return leading + sorted(fields.values(), key=lambda field: not field.children)
 
 
-def own_fields(kind: type[StudyJob | AutoJob], spec: JobSpec | None) -> dict[str, Field]:
+def own_fields(
+    kind: type[StudyJob | AutoJob | StagedJob], spec: JobSpec | None
+) -> dict[str, Field]:
     """The fields that only this kind of job has. A spec of another kind gives no values."""
     fields = fields_of(
         _schema(kind), spec.model_dump(mode="json") if isinstance(spec, kind) else {}
@@ -59,10 +64,22 @@ def headline(spec: JobSpec) -> str:
         return next(lesson.title for lesson in lesson_fields(spec)[0].children if lesson.is_set)
     if isinstance(spec, AutoJob):
         return f"Auto, with a budget of {spec.time_budget_s:,g} s"
+    if isinstance(spec, CompressJob):
+        return _compression_text(spec)
+    if isinstance(spec, CertifyJob):
+        return "Certificate of a bound on the error"
     regularizers, network, *_ = train_fields(spec)
     if isinstance(spec, StudyJob):
         return f"{_study_text(spec)} on {_members_text(network)}"
     return f"{_members_text(network)} with {_members_text(regularizers) or 'no regularizer'}"
+
+
+def _compression_text(spec: CompressJob) -> str:
+    if spec.max_bytes is not None:
+        return f"Compression to at most {size_text(spec.max_bytes)}"
+    if spec.allowed_loss is not None:
+        return f"Compression with an allowed loss of {100 * spec.allowed_loss:g}%"
+    return "Compression with no loss beyond noise"
 
 
 def _study_text(spec: StudyJob) -> str:

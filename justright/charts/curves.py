@@ -3,7 +3,8 @@
 Whoever draws one feeds it. A trace's `meta` names the column of the curve that it shows and, for
 a single point, the marker that gives its epoch. A shape or an annotation is named for the marker
 that it stands at, or for the two that it spans. The layout's `meta.phase` is the line and the label
-to repeat wherever a new phase of training starts.
+to repeat wherever a new phase of training starts, and `meta.stage` the band and the label that mark
+the stages of a staged job.
 """
 
 from typing import Any
@@ -24,6 +25,25 @@ def curve_figures(dataset: DatasetInfo, theme: Theme) -> dict[str, Figure]:
         "gap": gap_figure(theme),
         **regularizer_figures(theme),
     }
+
+
+def stage_figures(dataset: DatasetInfo, theme: Theme) -> dict[str, Figure]:
+    """For runs that follow one another on one axis. Each point's `text` names its stage."""
+    band = {"type": "path", "yref": "paper", "fillcolor": theme.grid, "opacity": 0.6}
+    label = {"yref": "paper", "y": 1, "yanchor": "bottom", "showarrow": False}
+    marks = {"band": {**band, "layer": "below", "line": {"width": 0}}, "label": label}
+    single = curve_figures(dataset, theme)
+    figures = {name: single[name] for name in ("loss", "error", "zeros")}
+    for figure in figures.values():
+        figure["data"] = [
+            trace
+            for trace in figure["data"]
+            if "marker" not in trace["meta"] and trace["meta"]["column"] != "calibrated_loss"
+        ]
+        figure["layout"].update(shapes=[], annotations=[], meta={"stage": marks})
+        figure["layout"]["xaxis"]["title"]["text"] = "Epoch, over all stages"
+        figure["layout"]["xaxis"]["unifiedhovertitle"] = {"text": "%{text}"}
+    return figures
 
 
 def loss_figure(dataset: DatasetInfo, theme: Theme) -> Figure:

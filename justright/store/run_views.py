@@ -51,7 +51,7 @@ def _view(row: dict[str, Any], info: DatasetInfo, brief: bool) -> Run:
     )
     stop_reason = outcome.stop_reason if outcome else None
     diagnosis = None
-    if row["epoch"] or stop_reason == "diverged":
+    if row["stage"] is None and (row["epoch"] or stop_reason == "diverged"):
         losses = (_losses(row, name) for name in ("kept", "last", "earlier"))
         parameters = outcome.parameters if outcome else footprint(spec, info).parameters
         diagnosis = diagnose(spec, Course(row["epoch"], stop_reason, *losses), info, parameters)

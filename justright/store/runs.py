@@ -24,15 +24,19 @@ def add(
     state: RunState,
     labels: Sequence[str] = (),
 ) -> list[str]:
-    """Put runs after the job's others. A label defaults to the difference from the baseline."""
-    first = tx.scalar(select(func.count()).where(run.c.job_id == job_id)) or 0
+    """Put runs after the job's others. With labels, they are the job's next stage.
+
+    Without, a run's label is its difference from the baseline.
+    """
+    so_far = select(func.count(), func.coalesce(func.max(run.c.stage), 0))
+    first, stages = tx.execute(so_far.where(run.c.job_id == job_id)).one()
     rows = [
         {"id": new_id(), "position": position, "spec": spec}
         | {"setting": (setting := setting_of(spec, baseline)), "label": label_of(setting)}
         for position, spec in enumerate(specs, first)
     ]
     for row, label in zip(rows, labels, strict=False):
-        row["label"] = label
+        row.update(label=label, stage=stages + 1)
     if rows:
         tx.execute(insert(run).values(job_id=job_id, task_id=task_id, state=state), rows)
     return [str(row["id"]) for row in rows]

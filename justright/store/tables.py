@@ -109,6 +109,7 @@ run = Table(
     _belongs_to("job"),
     _belongs_to("task"),
     Column("position", Integer, nullable=False),
+    Column("stage", Integer),
     Column("label", CleanText, nullable=False),
     Column("setting", Document, nullable=False),
     Column("error", CleanText),

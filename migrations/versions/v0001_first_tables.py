@@ -68,6 +68,7 @@ def upgrade() -> None:
         _belongs_to("job"),
         _belongs_to("task"),
         sa.Column("position", sa.Integer, nullable=False),
+        sa.Column("stage", sa.Integer),
         sa.Column("label", sa.Text, nullable=False),
         sa.Column("setting", sa.JSON, nullable=False),
         sa.Column("error", sa.Text),

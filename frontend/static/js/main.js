@@ -8,11 +8,12 @@ import { jobList } from "./job-list.js";
 import { lesson } from "./job/lesson.js";
 import { job } from "./job/page.js";
 import { model } from "./model/page.js";
+import { staged } from "./staged/page.js";
 import { auto } from "./study/auto.js";
 import { study } from "./study/page.js";
 import { onEachPage } from "./navigation.js";
 
-const VIEWS = { auto, job, jobList, lesson, model, newJob, samples, study, upload };
+const VIEWS = { auto, job, jobList, lesson, model, newJob, samples, staged, study, upload };
 
 onEachPage((main) => {
   for (const time of main.querySelectorAll("time")) time.textContent = localMoment(time.dateTime);

@@ -1,7 +1,7 @@
 // plotly.js is several megabytes, so it is run only where a chart is on show or one click away.
 
 import { Problem } from "./api.js";
-import { element, showProblem } from "./dom.js";
+import { element, embeddedData, showProblem } from "./dom.js";
 import { paced } from "./pacing.js";
 
 export const dark = matchMedia("(prefers-color-scheme: dark)");
@@ -50,6 +50,14 @@ export function showWhenInView(root, plot, choose) {
     showFigure(root, plot, choose);
   });
   scrolling.observe(plot);
+}
+
+/** Show each figure that the server has laid out in this section of the page. */
+export function showEmbeddedFigures(root, section) {
+  for (const figure of section.querySelectorAll("[data-figure]")) {
+    const figures = embeddedData(figure);
+    showWhenInView(root, figure.querySelector(".plot"), () => themed(figures));
+  }
 }
 
 /** While the user reads: run plotly.js and draw once out of sight, as the first chart is slow. */

@@ -13,10 +13,9 @@ export class Charts {
   #listening = new Set();
   #inView = new Set();
 
-  /** `onChange` asks for a redraw. */
-  constructor(root, figures, onChange) {
-    this.figures = figures;
-    this.onChange = onChange;
+  /** `onChange` asks for a redraw. `mark` may add to each layout before it is drawn. */
+  constructor(root, figures, onChange, mark = () => {}) {
+    Object.assign(this, { figures, onChange, mark });
     this.plots = [...root.querySelectorAll("[data-chart]")];
     this.logScale = part(root, "log-scale");
     this.resetZoom = part(root, "reset-zoom");
@@ -88,6 +87,7 @@ export class Charts {
     // Errors reach zero and the gap crosses it, which a log scale cannot show.
     if (this.logScale.checked && plot.dataset.chart === "loss") layout.yaxis.type = "log";
     if (this.#heights.has(plot)) layout.yaxis.range = [...this.#heights.get(plot)];
+    this.mark(layout, plot);
     return figure;
   }
 

@@ -58,7 +58,7 @@ export function job(root) {
 
   watch(root, start.job, {
     after: start.after,
-    narrow: start.member ? (whole) => asTrainingJob(whole, runId, start.job.spec) : undefined,
+    narrow: start.member ? (whole) => asTrainingJob(whole, runId, state.job) : undefined,
     onJob(job) {
       state.job = job;
       if (!outcomeShown && job.runs[0].outcome?.best) {
@@ -81,8 +81,12 @@ export function job(root) {
 }
 
 /** One run of a larger job, as if it were a job of its own. */
-function asTrainingJob(whole, runId, spec) {
+function asTrainingJob(whole, runId, shown) {
   const run = whole.runs.find(({ id }) => id === runId);
+  if (!run) {
+    location.replace(`/jobs/${whole.id}`); // The job has started again, with other runs.
+    return shown;
+  }
   const { state, error } = run;
-  return { ...whole, spec, state, error, runs: [run], result: null, model_id: null };
+  return { ...whole, spec: shown.spec, state, error, runs: [run], result: null, model_id: null };
 }

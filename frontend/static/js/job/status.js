@@ -21,7 +21,7 @@ export function showStatus(root, state) {
 function offerWeights(root, { job }) {
   const [run] = job.runs;
   Object.assign(part(root, "weights"), {
-    hidden: !(isFinished(job) && run.outcome?.best),
+    hidden: !(isFinished(job) && run.outcome?.best) || run.stage !== null,
     href: `${API}/runs/${run.id}/weights`,
   });
 }
@@ -39,12 +39,15 @@ function showProgress(root, { job, markers }) {
   part(root, "effects").hidden = !epoch;
   part(root, "progress-bar").value = epoch;
   setText(part(root, "progress-text"), training ? facts.join(" · ") : `${waiting}…`);
+  showPlaceholders(root, job, epoch);
+}
 
-  let placeholder = "Loading the curve…";
-  if (!epoch) {
-    placeholder = isFinished(job) ? "No epoch was completed" : "Appears after the first epoch";
+export function showPlaceholders(root, job, epoch) {
+  const reason = isFinished(job) ? "No epoch was completed" : "Appears after the first epoch";
+  for (const node of root.querySelectorAll("[data-placeholder]")) {
+    setText(node, epoch ? "Loading the curve…" : reason);
+    if (!epoch) node.hidden = false; // A job that starts again takes back what was drawn.
   }
-  for (const node of root.querySelectorAll("[data-placeholder]")) setText(node, placeholder);
 }
 
 function showMarkers(root, { job, task, markers, curve }) {

@@ -1,10 +1,10 @@
 // A model's page: draw its figures, reveal its test score when asked, and predict.
 
 import { post } from "../api.js";
-import { act, embeddedData, part } from "../dom.js";
+import { act, part } from "../dom.js";
 import { localMoment } from "../format.js";
 import { fetchPage } from "../navigation.js";
-import { showWhenInView, themed } from "../plotly.js";
+import { showEmbeddedFigures } from "../plotly.js";
 import { predict } from "./predict.js";
 
 export function model(root) {
@@ -15,7 +15,7 @@ export function model(root) {
   );
   predict(part(root, "predict"), `${path}/predict`, part(root, "curl"));
   root.querySelectorAll("[data-copy]").forEach(offerCopy);
-  drawFigures(root, root);
+  showEmbeddedFigures(root, root);
 }
 
 /** The server lays out the score, so the page asks for itself again. */
@@ -29,14 +29,7 @@ async function reveal(root, section, path) {
   section.replaceChildren(...part(page, "test").children);
   for (const time of section.querySelectorAll("time")) time.textContent = localMoment(time.dateTime);
   section.focus({ preventScroll: true });
-  drawFigures(root, section);
-}
-
-function drawFigures(root, section) {
-  for (const figure of section.querySelectorAll("[data-figure]")) {
-    const figures = embeddedData(figure);
-    showWhenInView(root, figure.querySelector(".plot"), () => themed(figures));
-  }
+  showEmbeddedFigures(root, section);
 }
 
 function offerCopy(button) {

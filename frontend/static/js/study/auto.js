@@ -2,15 +2,16 @@
 
 import { embeddedData, part, setText } from "../dom.js";
 import { duration } from "../format.js";
+import { keepFresh, showProgress } from "../job/fresh.js";
 import { isFinished } from "../job/stream.js";
 import { watch } from "../job/watch.js";
-import { keepFindings, showProgress } from "./findings.js";
+import { modelMaker } from "./model-maker.js";
 
 const TICK_MS = 250;
 
 export function auto(root) {
   const start = embeddedData(root);
-  const noteJob = keepFindings(root, start.job);
+  const noteJob = keepFresh(root, start.job, modelMaker(root));
   const clockOffset = Date.parse(start.now) - Date.now(); // The browser's clock may be wrong.
   let { job } = start;
 

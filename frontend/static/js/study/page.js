@@ -2,16 +2,21 @@
 
 import { element, embeddedData, part } from "../dom.js";
 import { counted, whole } from "../format.js";
+import { keepFresh, showProgress } from "../job/fresh.js";
 import { isFinished } from "../job/stream.js";
 import { watch } from "../job/watch.js";
 import { showWhenInView, themed } from "../plotly.js";
 import { Bands } from "./bands.js";
-import { keepFindings, showProgress } from "./findings.js";
+import { modelMaker } from "./model-maker.js";
 
 export function study(root) {
   const start = embeddedData(root);
   const bands = new Bands(root, start.job, start.curves);
-  const noteJob = keepFindings(root, start.job, ({ sweeps }) => showSweeps(root, sweeps));
+  const showTicks = modelMaker(root);
+  const noteJob = keepFresh(root, start.job, ({ sweeps }) => {
+    showTicks();
+    showSweeps(root, sweeps);
+  });
   showSweeps(root, start.sweeps);
 
   watch(root, start.job, {

@@ -1,29 +1,26 @@
 // The parts of a page that the server lays out from a job's runs. They are fetched again when a
-// run starts or ends, and keep what the user has ticked, opened and scrolled to.
+// run starts or ends, and keep what the user has opened and scrolled to.
 
 import { embeddedData, part, setText } from "../dom.js";
-import { isFinished } from "../job/stream.js";
 import { fetchJobPage } from "../navigation.js";
 import { paced } from "../pacing.js";
-import { modelMaker } from "./model-maker.js";
+import { isFinished } from "./stream.js";
 
 const REST_MS = 700;
 
-const stageOf = (job) => [job.state, ...job.runs.map((run) => run.state)].join();
+const versionOf = (job) => [job.state, ...job.runs.flatMap((run) => [run.id, run.state])].join();
 
 /** Gives the function that hears each version of the job. `onData` hears each fetched page's data. */
-export function keepFindings(root, job, onData = () => {}) {
-  const showTicks = modelMaker(root);
+export function keepFresh(root, job, onData) {
   let shown = job;
 
   async function catchUp() {
-    if (stageOf(job) === stageOf(shown)) return;
+    if (versionOf(job) === versionOf(shown)) return;
     const page = await fetchJobPage();
     if (isFinished(shown)) return; // The last page overtook this one.
     const data = embeddedData(page);
     shown = data.job;
     swap(root, page);
-    showTicks();
     onData(data);
   }
   const catchUpInTime = paced(catchUp, REST_MS);
