@@ -1,6 +1,5 @@
 """Make a dataset from an upload: read, split, fit and write."""
 
-from collections import Counter
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,20 +10,23 @@ import polars as pl
 from justright.data import folder as files
 from justright.data.columns import TypedColumn, with_rules_of_rows
 from justright.data.copies import copy_groups
+from justright.data.dependence import dependence_suspicions
 from justright.data.division import divide
 from justright.data.fitting import fit_preprocessing, fitting_warnings
 from justright.data.images.building import build_images
-from justright.data.info import Column, DatasetInfo, SplitBy
-from justright.data.leaks import leak_warnings
+from justright.data.info import Column, DatasetInfo
+from justright.data.leaks import leak_suspicions
 from justright.data.limits import check_limit
 from justright.data.partition import ID_LENGTH, Partition, check_enough, partition_rows
+from justright.data.profiling import write_sample
 from justright.data.reading import Table, open_upload
-from justright.data.screening import GUESSES, is_constant, may_be_a_measure
-from justright.data.splitting import TEST, TRAIN, VALIDATION, Division, Mask
+from justright.data.roles import feature_columns, split_column, target_names, with_kept_columns
+from justright.data.screening import is_constant
+from justright.data.splitting import TEST, TRAIN, VALIDATION, Division, Integers, Mask
 from justright.data.targets import Target, doubt_about_floats, read_targets
-from justright.data.wording import listed, quoted
 from justright.errors import InvalidInput
 from justright.spec.datasets import DatasetOptions
+from justright.spec.reading import SpellingOptions
 
 SPLIT_FILES = {TRAIN: files.TRAIN_FILE, VALIDATION: files.VALIDATION_FILE, TEST: files.TEST_FILE}
 
@@ -44,17 +46,17 @@ def build_dataset(path: Path, name: str, options: DatasetOptions, folder: Path) 
 def _build_table(table: Table, options: DatasetOptions, folder: Path) -> DatasetInfo:
     if options.image_size:
         raise InvalidInput(f"{table.name} is a table, and image_size is for images. Leave it out.")
-    names = _target_names(table, options)
-    by, column = _split_column(table, options, names)
+    names = target_names(table, options)
+    by, column = split_column(table, options, names)
     split_name = None if by == "time" else column  # a time is a feature, too
-    table = _with_kept_columns(table, options, (*names, split_name))
+    table = with_kept_columns(table, options, (*names, split_name))
     check_enough(table.name, table.rows, "row")
-    groups = copy_groups([column.values for column in _features(table, names, split_name).values()])
-    partition = _partition(table, names, divide(table, by, column, groups), options)
+    features = feature_columns(table, names, split_name)
+    copies = copy_groups([feature.values for feature in features.values()])
+    partition = _partition(table, names, divide(table, by, column, copies), options)
     targets, split, visible = partition.targets, partition.split, partition.visible
-    table = _with_sealed_rules(table, _features(table, names, split_name), visible)
-    table = _without_constants(table, visible)
-    features = _features(table, names, split_name)
+    table = _without_constants(_with_sealed_rules(table, features, visible), visible)
+    features = feature_columns(table, names, split_name)
 
     values = {title: column.values for title, column in features.items()}
     frame = pl.DataFrame({**values, **{target.name: target.values for target in targets}})
@@ -64,16 +66,19 @@ def _build_table(table: Table, options: DatasetOptions, folder: Path) -> Dataset
     check_limit(table.name, "network inputs over all rows", inputs * table.rows)
 
     columns = [_describe(table, title, targets, split_name) for title in table.columns]
-    rows = np.flatnonzero(visible)
+    originals = _originals(copies, visible)
+    leaks = [leak for target in targets for leak in leak_suspicions(values, target, originals)]
+    hints = dependence_suspicions(table, names, originals) if by == "random" else []
     info = partition.describe(
-        id=_content_hash(frame, partition, columns),
+        id=_content_hash(frame, partition, columns, options),
         name=table.name,
         options=options,
         reading=table.reading,
         columns=columns,
         input_shape=[inputs],
+        suspicions=leaks + hints,
         warnings=[
-            *(leak for target in targets for leak in leak_warnings(values, target, rows, groups)),
+            *(suspicion.warning for suspicion in leaks + hints),
             *partition.warnings,
             *table.warnings(but_about=(*names, split_name)),
             *fitting_warnings(preprocessing),
@@ -82,87 +87,17 @@ def _build_table(table: Table, options: DatasetOptions, folder: Path) -> Dataset
     for part, file in SPLIT_FILES.items():
         parts[part].write_parquet(folder / file, compression="lz4", statistics=False)
     (folder / files.PREPROCESSING_FILE).write_bytes(preprocessing.model_dump_json().encode())
-    partition.write_units(folder)
+    partition.write(folder)
+    write_sample(folder, _as_read(table, targets), visible)
     files.write_info(folder, info)
     return info
-
-
-def _target_names(table: Table, options: DatasetOptions) -> list[str]:
-    targets = [table.find_column(name) for name in options.targets or table.defaults.targets]
-    if not targets:
-        raise InvalidInput(
-            f"{table.name} needs a target: name the column to predict. {table.column_list()}"
-        )
-    if repeated := [name for name, times in Counter(targets).items() if times > 1]:
-        raise InvalidInput(
-            f"Column {quoted(repeated[0])} is named twice as a target. Name it once."
-        )
-    return targets
-
-
-def _split_column(
-    table: Table, options: DatasetOptions, targets: list[str]
-) -> tuple[SplitBy, str | None]:
-    asked: dict[SplitBy, str | None] = {
-        "given": options.split_column,
-        "group": options.group_column,
-        "time": options.time_column,
-    }
-    chosen = [(by, table.find_column(name)) for by, name in asked.items() if name]
-    if len(chosen) > 1:
-        raise InvalidInput(
-            f"{table.name} can be split in one way only. "
-            "Give one of split_column, group_column and time_column."
-        )
-    if not chosen:
-        own = table.defaults.split_column
-        return ("given", own) if own else ("random", None)
-    [(by, column)] = chosen
-    if column in targets:
-        raise InvalidInput(
-            f"Column {quoted(column)} cannot be both the target and the split column. "
-            "Choose another column for one of them."
-        )
-    return by, column
-
-
-def _with_kept_columns(
-    table: Table, options: DatasetOptions, no_features: tuple[str | None, ...]
-) -> Table:
-    """Use the columns that the user vouches for, and one that counts up if there is no other."""
-    kept = [table.find_column(name) for name in options.keep_columns if name]
-    if taken := [name for name in kept if name in no_features]:
-        raise InvalidInput(
-            f"Column {quoted(taken[0])} is the target or the split column, so it cannot be a "
-            "feature. Leave it out of keep_columns."
-        )
-    ignored = {
-        name: reason
-        for name, reason in table.ignored.items()
-        if not (name in kept and reason in GUESSES)
-    }
-    if all(name in ignored or name in no_features for name in table.columns):
-        ignored = {name: why for name, why in ignored.items() if not may_be_a_measure(name, why)}
-    return replace(table, ignored=ignored)
-
-
-def _features(table: Table, targets: list[str], split: str | None) -> dict[str, TypedColumn]:
-    unusable = {*targets, split, *table.ignored}
-    features = {name: column for name, column in table.columns.items() if name not in unusable}
-    if not features:
-        reasons = " ".join(table.warnings(but_about=(*targets, split))[:5])
-        raise InvalidInput(
-            f"{table.name} has no usable feature column to predict {listed(targets)} from. "
-            f"{reasons} Add a column of numbers, categories or dates.".replace("  ", " ")
-        )
-    return features
 
 
 def _partition(
     table: Table, names: list[str], division: Division, options: DatasetOptions
 ) -> Partition:
     task = options.task or (None if options.targets else table.defaults.task)
-    read = partial(read_targets, table, names, task)
+    read = partial(read_targets, table, names, task, options.keep_wild_targets)
     partition = partition_rows(table.name, "row", division, read, options.seed)
     if task and not options.task:
         partition.warnings.extend(doubt_about_floats(partition.targets, partition.visible))
@@ -190,6 +125,20 @@ def _without_constants(table: Table, visible: Mask) -> Table:
     return replace(table, ignored=table.ignored | constant)
 
 
+def _originals(copies: Integers, visible: Mask) -> Integers:
+    """One visible row of each set of copies, in the file's order."""
+    rows = np.flatnonzero(visible)
+    chosen = np.empty(len(copies), dtype=np.int64)
+    chosen[copies[rows]] = rows
+    return rows[chosen[copies[rows]] == rows]
+
+
+def _as_read(table: Table, targets: list[Target]) -> list[tuple[pl.Series, pl.Series]]:
+    values = {name: column.values for name, column in table.columns.items()}
+    values |= {target.name: target.values for target in targets}
+    return [(each, table.cells[name]) for name, each in values.items()]
+
+
 def _describe(table: Table, name: str, targets: list[Target], split_name: str | None) -> Column:
     if target := next((target for target in targets if target.name == name), None):
         is_number = target.task == "regression"
@@ -199,9 +148,12 @@ def _describe(table: Table, name: str, targets: list[Target], split_name: str | 
     return column.model_copy(update={"kind": "ignored"}) if name == split_name else column
 
 
-def _content_hash(frame: pl.DataFrame, partition: Partition, columns: list[Column]) -> str:
+def _content_hash(
+    frame: pl.DataFrame, partition: Partition, columns: list[Column], options: DatasetOptions
+) -> str:
     """Of the values as they were read, so that saving a table another way keeps its id."""
-    digest = partition.digest(columns)
+    overrides = options.model_dump(include=set(SpellingOptions.model_fields), exclude_defaults=True)
+    digest = partition.digest((columns, overrides))  # they also decide how new rows are read
     for column in frame:
         values = column.alias("cell")
         if values.dtype == pl.String:

@@ -17,7 +17,9 @@ FAR, WILD = 10, 100
 _MISSING_CODE = re.compile(r"-?9{3,}(\.9*0?)?")
 
 
-def without_extremes(subject: str, values: pl.Series, visible: Mask) -> tuple[pl.Series, list[str]]:
+def without_extremes(
+    subject: str, values: pl.Series, visible: Mask, keep_wild: bool
+) -> tuple[pl.Series, list[str]]:
     """Null for what cannot be a measurement, and warnings. Only visible rows are judged."""
     too_large = (values.abs() > LARGEST_TARGET).fill_null(False)
     if (count := int(too_large.filter(visible).sum())) > max(
@@ -30,11 +32,12 @@ def without_extremes(subject: str, values: pl.Series, visible: Mask) -> tuple[pl
     values = values.set(too_large, None)
     seen = values.filter(visible).drop_nulls().to_numpy()
     warnings = []
-    if wild := _mistakes(seen):
+    if not keep_wild and (wild := _mistakes(seen)):
         warnings.append(
             f"{subject} has wild values, over {WILD} times as far out as all the others: "
             f"{_located(wild, values, visible)}. Rows with these values are dropped, or they "
-            "would decide the whole fit. Correct them or, if they are real, predict a logarithm."
+            "would decide the whole fit. Correct them or, if they are real, predict a logarithm "
+            "or set keep_wild_targets."
         )
         values = values.set(values.is_in(wild).fill_null(False), None)
         seen = seen[~np.isin(seen, wild)]

@@ -16,6 +16,8 @@ TRAIN_IMAGES_FILE = "train.safetensors"
 VALIDATION_IMAGES_FILE = "validation.safetensors"
 TEST_IMAGES_FILE = "test.safetensors"
 UNITS_FILE = "units.safetensors"
+ROW_SPLITS_FILE = "split.safetensors"
+SAMPLE_FILE = "sample.parquet"
 THUMBNAILS_FILE = "thumbnails.png"
 
 

@@ -1,7 +1,7 @@
 """What is known about a dataset without loading its rows."""
 
 from math import sqrt
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
@@ -41,6 +41,15 @@ class Thumbnails(BaseModel):
     tiles: list[int] = Field(description="How many tiles each row holds.")
 
 
+class Suspicion(BaseModel):
+    """A sign that the scores will be too good, which only the user can judge."""
+
+    kind: Literal["leak", "group", "time"]
+    column: str
+    warning: str = Field(description="It is among the dataset's warnings too.")
+    remedy: dict[str, Any] = Field(description="The change of options that deals with it.")
+
+
 class DatasetInfo(Inspection):
     """An upload that was read, typed and split."""
 
@@ -63,6 +72,7 @@ class DatasetInfo(Inspection):
     target_spread: float = Field(
         default=1.0, description="Of a single numeric target: its training standard deviation."
     )
+    suspicions: list[Suspicion] = []
     thumbnails: Thumbnails | None = Field(default=None, description="Of images only.")
 
     @property

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
+from justright.data.info import Suspicion
 from justright.data.splitting import Integers
 from justright.data.targets import Target
 from justright.data.wording import quoted
@@ -12,45 +13,47 @@ from justright.data.wording import quoted
 ROWS_TO_CHECK = 5000
 FEWEST_ROWS = 20
 MOST_NAMED = 5
-# The share of chance disagreement below which a column is suspect.
-SUSPECT = {"classification": 0.03, "regression": 0.005}
+# The share of chance disagreement below which a column is suspect: about 97% of two
+# classes right, or a rank correlation of 0.99.
+SUSPECT = {"classification": 0.12, "regression": 0.02}
 
 
-def leak_warnings(
-    features: Mapping[str, pl.Series], target: Target, rows: Integers, groups: Integers
-) -> list[str]:
-    """Check these rows, which must not be test rows. `groups` says which rows are copies."""
-    # Copies are neighbours in every column and share their label, so each group counts once.
-    rows = rows[np.unique(groups[rows], return_index=True)[1]]
+def leak_suspicions(
+    features: Mapping[str, pl.Series], target: Target, rows: Integers
+) -> list[Suspicion]:
+    """No test row may be among the rows, and no copy: it would be a neighbour in every column."""
     if len(rows) < FEWEST_ROWS:
         return []
     # Shuffled, or a table sorted by label would make the ties of any column agree.
-    rows = np.random.default_rng(0).permutation(rows)[:ROWS_TO_CHECK]
-    y = _ranks(target.values.gather(rows))
-    leaks = [
-        name
-        for name, values in features.items()
-        if _gives_away(_ranks(values.gather(rows)), y, target)
-    ]
-    return [
+    at = pl.Series(np.random.default_rng(0).choice(rows, min(len(rows), ROWS_TO_CHECK), False))
+    y = _ranks(target.values.gather(at))
+    leaks = [name for name, values in features.items() if _gives_away(values.gather(at), y, target)]
+    return [_suspicion(name, target) for name in leaks[:MOST_NAMED]]
+
+
+def _suspicion(name: str, target: Target) -> Suspicion:
+    warning = (
         f"Column {quoted(name)} alone nearly gives the target {quoted(target.name)} away. "
-        "If it is not known at the time of a prediction, remove it: the scores will be too good."
-        for name in leaks[:MOST_NAMED]
-    ]
+        "If it is not known at the time of a prediction, ignore it: the scores will be too good."
+    )
+    return Suspicion(kind="leak", column=name, warning=warning, remedy={"kinds": {name: "ignored"}})
 
 
 def _ranks(values: pl.Series) -> Integers:
     return values.rank("min").fill_null(0).to_numpy().astype(np.int64)
 
 
-def _gives_away(x: Integers, y: Integers, target: Target) -> bool:
-    """Whether rows that are neighbours in x have nearly the same y."""
+def _gives_away(values: pl.Series, y: Integers, target: Target) -> bool:
+    """Whether rows that are neighbours in the column have nearly the same y."""
+    x = _ranks(values)
     order = np.argsort(x, kind="stable")
     steps = np.diff(y[order])
     tied = np.diff(x[order]) == 0
     has_few_values = tied.mean() > 0.5
     if has_few_values:
-        steps = steps[tied]
+        # Between two common values anything may change. Rare numbers still speak for themselves.
+        alone = ~(np.append(tied, False) | np.append(False, tied))
+        steps = steps[tied | (alone[:-1] & alone[1:] & (values.dtype != pl.String))]
     if target.task == "regression":
         return bool(np.mean(steps**2) < SUSPECT[target.task] * 2 * y.var())
     shares = np.unique(y, return_counts=True)[1] / len(y)

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors.numpy import save
+from safetensors.numpy import load, save
 
 from justright.data.fitting import fit_targets
-from justright.data.folder import FORMAT_VERSION, UNITS_FILE
+from justright.data.folder import FORMAT_VERSION, ROW_SPLITS_FILE, UNITS_FILE
 from justright.data.info import DatasetInfo, Splits
 from justright.data.preprocessing import ClassTarget, NumberTargets
 from justright.data.splitting import (
@@ -52,16 +52,11 @@ class Partition:
         digest.update(self.division.units.data)
         return digest
 
-    def write_units(self, folder: Path) -> None:
-        """Numbered anew, since the gaps would tell where the test rows are."""
+    def write(self, folder: Path) -> None:
         units = self.division.units
         pooled = np.concatenate([units[self.split == part] for part in (TRAIN, VALIDATION)])
-        first = np.empty(len(units), dtype=np.int64)
-        places = np.arange(len(pooled), dtype=np.int64)
-        first[pooled] = len(pooled)
-        np.minimum.at(first, pooled, places)
-        numbers = np.cumsum(first[pooled] == places) - 1
-        (folder / UNITS_FILE).write_bytes(save({"units": numbers[first[pooled]]}))
+        (folder / UNITS_FILE).write_bytes(save({"units": _renumbered(pooled)}))
+        (folder / ROW_SPLITS_FILE).write_bytes(save({"split": self.split.astype(np.int8)}))
 
     def describe(self, **about_inputs: Any) -> DatasetInfo:
         train, validation, test = (int((self.split == s).sum()) for s in (TRAIN, VALIDATION, TEST))
@@ -128,6 +123,22 @@ def partition_rows(
     warnings += split_warnings(groups[kept], split[kept], division.by, noun)
     warnings += [warning for target in targets for warning in target.warnings]
     return Partition(targets, division, split, warnings)
+
+
+def unsealed_rows(earlier: bytes, later: bytes) -> int | None:
+    """From two split files: the earlier test rows that now train or validate, if rows match."""
+    before, after = (load(file)["split"] for file in (earlier, later))
+    if len(before) != len(after):
+        return None
+    return int(np.isin(after[before == TEST], (TRAIN, VALIDATION)).sum())
+
+
+def _renumbered(units: Integers) -> Integers:
+    """From 0 in the order of first appearance, since gaps would tell where the test rows are."""
+    places = np.arange(len(units))
+    first = np.full(units.max() + 1, len(units))
+    np.minimum.at(first, units, places)
+    return (np.cumsum(first[units] == places) - 1)[first[units]]
 
 
 def _spread(target: ClassTarget | NumberTargets) -> float:

@@ -104,25 +104,28 @@ SAMPLES = {
 }
 
 
-def build_sample(name: str, folder: Path) -> DatasetInfo:
-    """Save the sample as a file, and build it as if it had been uploaded."""
-    # Listing the samples should not cost the import of the reader.
+def save_sample(name: str, path: Path) -> DatasetOptions:
+    """Write the sample as a file that could have been uploaded, with these options."""
+    # Listing the samples should not cost these imports.
     import numpy as np
     import polars as pl
-
-    from justright.data.building import build_dataset
 
     if name not in SAMPLES:
         raise NotFound(
             f"There is no sample {quoted(name)}. Choose from {listed(list(SAMPLES), 10)}."
         )
     sample = SAMPLES[name]
+    with path.open("wb") as file:
+        if sample.is_images:
+            np.savez(file, **sample.make_columns())
+        else:
+            pl.DataFrame(sample.make_columns()).write_parquet(file)
+    return DatasetOptions(target=None if sample.is_images else TARGET, task=sample.task)
+
+
+def build_sample(name: str, folder: Path) -> DatasetInfo:
+    from justright.data.building import build_dataset
+
     with TemporaryDirectory() as scratch:
         path = Path(scratch) / "sample"
-        with path.open("wb") as file:
-            if sample.is_images:
-                np.savez(file, **sample.make_columns())
-            else:
-                pl.DataFrame(sample.make_columns()).write_parquet(file)
-        options = DatasetOptions(target=None if sample.is_images else TARGET, task=sample.task)
-        return build_dataset(path, name, options, folder)
+        return build_dataset(path, name, save_sample(name, path), folder)

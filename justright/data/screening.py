@@ -9,7 +9,7 @@ from justright.data.numbers import are_whole
 from justright.data.splitting import SPLIT_WORDS
 
 FEWEST_TO_JUDGE = 10
-_ID_NAME = re.compile(
+ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^unnamed[\W_]+\d+$|^__index_level_"
     r"|^(row|s|sl|sr|serial|record|case|obs)?[\W_]*(id|idx|index|no|nr|num|number|names?)\W*$"
     r"|^(row|#)$)|[a-z]I[dD]$"
@@ -50,7 +50,7 @@ def reason_to_ignore(name: str, column: TypedColumn, is_first: bool) -> str | No
 
 def may_be_a_measure(name: str, reason: str) -> bool:
     """Whether a column is ignored for counting up, though its name does not say it is an index."""
-    return reason == NUMBERS_ROWS and not _ID_NAME.search(name)
+    return reason == NUMBERS_ROWS and not ID_NAME.search(name)
 
 
 def is_constant(values: pl.Series) -> bool:
@@ -68,7 +68,7 @@ def _names_splits(values: pl.Series) -> bool:
 
 
 def _counts_rows(name: str, values: pl.Series, is_first: bool) -> bool:
-    is_placed_as_index = is_first and (name == "column_1" or _ID_NAME.search(name))
+    is_placed_as_index = is_first and (name == "column_1" or ID_NAME.search(name))
     if not (values[0] in (0, 1) or is_placed_as_index) or _YEAR_NAME.search(name):
         return False
     # Rows that were filtered out after the numbering leave gaps.
@@ -79,7 +79,7 @@ def _counts_rows(name: str, values: pl.Series, is_first: bool) -> bool:
 
 def _is_identifier(name: str, values: pl.Series) -> bool:
     is_text = values.dtype == pl.String
-    if _ID_NAME.search(name) and (is_text or are_whole(values)):
+    if ID_NAME.search(name) and (is_text or are_whole(values)):
         # Under half, so that a table whose rows each come twice still loses its identifier.
         distinct = values.n_unique()
         return distinct == len(values) or distinct > max(2 * FEWEST_TO_JUDGE, 0.4 * len(values))

@@ -55,18 +55,18 @@ class Target:
 
 
 def read_targets(
-    table: Table, names: Sequence[str], task: Task | None, visible: Mask
+    table: Table, names: Sequence[str], task: Task | None, keep_wild: bool, visible: Mask
 ) -> list[Target]:
     if len(names) == 1:
         way_out = "Set task to classification, or choose another column."
-        return [_read_target(table, names[0], task, visible, way_out)]
+        return [_read_target(table, names[0], task, keep_wild, visible, way_out)]
     if task == "classification":
         raise InvalidInput(
             f"{table.name} has the targets {listed(names)}, and classification takes one. "
             "Name one target, or set task to regression."
         )
     way_out = "Several targets must all be numbers: leave it out, or make it the only target."
-    return [_read_target(table, name, "regression", visible, way_out) for name in names]
+    return [_read_target(table, name, "regression", keep_wild, visible, way_out) for name in names]
 
 
 def _subject(name: str, upload: str) -> str:
@@ -74,7 +74,7 @@ def _subject(name: str, upload: str) -> str:
 
 
 def _read_target(
-    table: Table, name: str, task: Task | None, visible: Mask, way_out_of_text: str
+    table: Table, name: str, task: Task | None, keep_wild: bool, visible: Mask, way_out_of_text: str
 ) -> Target:
     cells = table.cells[name]
     subject = _subject(name, table.name)
@@ -98,7 +98,7 @@ def _read_target(
                 f"{way_out_of_text}"
             )
         numbers = finite(parse_numbers(cells, seen.decimal))
-        values, extremes = without_extremes(subject, numbers, visible)
+        values, extremes = without_extremes(subject, numbers, visible, keep_wild)
         target = Target(name, task, values, [], extremes + seen.warnings)
     else:
         target = _read_classes(table, name, seen, visible)

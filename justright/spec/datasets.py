@@ -1,12 +1,13 @@
 """How an upload becomes a dataset."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
 from justright.spec.reading import ReadOptions
 
 Task = Literal["classification", "regression"]
+SPLIT_OPTIONS = ("split_column", "group_column", "time_column")
 
 
 class DatasetOptions(ReadOptions):
@@ -28,10 +29,22 @@ class DatasetOptions(ReadOptions):
     keep_columns: list[str] = Field(
         default=[], description="Columns to use although they look like row numbers or identifiers."
     )
+    keep_wild_targets: bool = Field(
+        default=False, description="Keep the rows whose target is so far out that it looks wrong."
+    )
     image_size: int | None = Field(
         default=None, ge=4, le=512, description="Resize images to a square with this side."
     )
     seed: int = Field(default=0, ge=0, lt=2**53, description="Decides the random split.")
+
+    def changed_by(self, changes: "DatasetOptions") -> "DatasetOptions":
+        """With the fields that were set there. Kinds add up, and a split replaces any other."""
+        given: dict[str, Any] = changes.model_dump(exclude_unset=True)
+        if any(given.get(option) for option in SPLIT_OPTIONS):
+            given = dict.fromkeys(SPLIT_OPTIONS) | given
+        if changes.kinds:
+            given["kinds"] = self.kinds | changes.kinds
+        return self.model_copy(update=given)
 
     @property
     def targets(self) -> list[str]:

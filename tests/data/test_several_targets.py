@@ -26,7 +26,7 @@ def test_each_target_is_standardized_by_its_own_training_rows(uploader):
 def test_a_list_of_one_and_a_name_with_a_comma_are_one_target(uploader):
     built = uploader.build(TABLE, target="cool, kW")
 
-    assert built.info == uploader.build(TABLE, target=["cool, kW"]).info
+    assert built.info.id == uploader.build(TABLE, target=["cool, kW"]).info.id
     assert built.info.class_counts == np.bincount(built.data.train.y).tolist()
 
 

@@ -19,11 +19,12 @@ from justright.data.info import DatasetInfo, SplitBy
 from justright.data.layout import RawTable
 from justright.data.partition import ID_LENGTH, Partition, check_enough, partition_rows
 from justright.data.preprocessing import NumberTargets
+from justright.data.profiling import write_sample
 from justright.data.reading import type_table
 from justright.data.splitting import TEST, TRAIN, VALIDATION, Division, Mask, draw_test
 from justright.data.targets import Target, class_target, doubt_about_floats, read_targets
 from justright.errors import InvalidInput
-from justright.spec.datasets import DatasetOptions, Task
+from justright.spec.datasets import SPLIT_OPTIONS, DatasetOptions
 
 SPLIT_FILES = {
     TRAIN: files.TRAIN_IMAGES_FILE,
@@ -81,7 +82,8 @@ def build_images(images: ImageCollection, options: DatasetOptions, folder: Path)
         ],
     )
     (folder / files.PREPROCESSING_FILE).write_bytes(preprocessing.model_dump_json().encode())
-    partition.write_units(folder)
+    partition.write(folder)
+    write_sample(folder, [(each.values, each.values) for each in targets], partition.visible)
     files.write_info(folder, info)
     return info
 
@@ -92,7 +94,7 @@ def _check_options(images: ImageCollection, options: DatasetOptions) -> None:
         raise InvalidInput(
             f"{images.name} holds images, which bring their own labels. Leave target out."
         )
-    for option in ("split_column", "group_column", "time_column"):
+    for option in SPLIT_OPTIONS:
         if getattr(options, option):
             raise InvalidInput(
                 f"{images.name} holds images, which have no columns. Leave {option} out, and to "
@@ -108,14 +110,15 @@ def _partition(images: ImageCollection, options: DatasetOptions) -> tuple[Partit
         warnings.append("Your split has no test images, so a fifth of train is set aside.")
     by: SplitBy = "random" if given is None else "given"
     division = Division(by, hash_groups(images.fingerprints), given)
-    read = partial(_read_targets, images, options.task or images.task)
+    read = partial(_read_targets, images, options)
     return partition_rows(images.name, "image", division, read, options.seed), warnings
 
 
-def _read_targets(images: ImageCollection, task: Task, visible: Mask) -> list[Target]:
+def _read_targets(images: ImageCollection, options: DatasetOptions, visible: Mask) -> list[Target]:
+    task = options.task or images.task
     if not images.labels_are_folders or task == "regression":
         table = type_table(RawTable(images.labels, []), images.name)
-        return read_targets(table, list(images.labels), task, visible)
+        return read_targets(table, list(images.labels), task, options.keep_wild_targets, visible)
     # Unlike a cell, a folder is named on purpose: NA is a class, and so is A beside a.
     [(name, labels)] = images.labels.items()
     in_train = labels.filter(visible if images.split is None else images.split == TRAIN)
