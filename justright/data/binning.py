@@ -56,12 +56,12 @@ class Ramps:
         values -= self.mean
         return values
 
-    def extend(self, data: TrainingData) -> TrainingData:
+    def added_to(self, rows: Rows) -> Rows:
         """The ramps follow the inputs that were there."""
-        train, validation = (
-            Rows(np.concatenate([rows.x, self._values(rows.x)], axis=1), rows.y)
-            for rows in (data.train, data.validation)
-        )
+        return Rows(np.concatenate([rows.x, self._values(rows.x)], axis=1), rows.y)
+
+    def extend(self, data: TrainingData) -> TrainingData:
+        train, validation = self.added_to(data.train), self.added_to(data.validation)
         names = data.input_names
         names += tuple(names[column] for column in self.column) if names else ()
         return replace(data, train=train, validation=validation, input_names=names)

@@ -25,9 +25,7 @@ def choose_rows(data: TrainingData, choice: RowChoice) -> tuple[TrainingData, In
     train, validation = data.train, data.validation
     held_out = np.arange(len(validation.y)) + len(train.y)
     if choice.folds > 1:
-        pool = Rows(
-            np.concatenate([train.x, validation.x]), np.concatenate([train.y, validation.y])
-        )
+        pool = _pool(data)
         in_fold = _folds(pool, data.units, choice.folds) == choice.fold
         held_out = np.flatnonzero(in_fold)
         train, validation = _take(pool, ~in_fold), _take(pool, in_fold)
@@ -36,6 +34,18 @@ def choose_rows(data: TrainingData, choice: RowChoice) -> tuple[TrainingData, In
         order = np.random.default_rng(0).permutation(len(train.y))
         train = _take(train, np.sort(order[: max(1, round(choice.share * len(order)))]))
     return replace(data, train=train, validation=validation), held_out
+
+
+def with_held_out(data: TrainingData, held_out: Indices) -> TrainingData:
+    """Validate on these rows of the pool, and train on all the others."""
+    pool = _pool(data)
+    is_held_out = np.isin(np.arange(len(pool.y)), held_out)
+    return replace(data, train=_take(pool, ~is_held_out), validation=_take(pool, is_held_out))
+
+
+def _pool(data: TrainingData) -> Rows:
+    train, validation = data.train, data.validation
+    return Rows(np.concatenate([train.x, validation.x]), np.concatenate([train.y, validation.y]))
 
 
 def safe_folds(info: DatasetInfo, data: TrainingData) -> int:

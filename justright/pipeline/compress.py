@@ -1,13 +1,123 @@
 """A compress job, from a model to a small file."""
 
+from dataclasses import replace
+
+import numpy as np
+
+from justright.compress.goals import Allowance
+from justright.compression import CompressedFile, CompressResult
+from justright.errors import JobFailed
 from justright.models import ModelInfo
+from justright.pipeline.coded import deliver_coded
+from justright.pipeline.compress_report import report
+from justright.pipeline.compress_search import Search
+from justright.pipeline.compress_steps import Compressor, Network
+from justright.pipeline.compress_teacher import TEMPERATURE, Teacher, starting_point
 from justright.pipeline.finishing import Delivered, JobRuns
 from justright.pipeline.stages import Stages
-from justright.results import JobResult
 from justright.spec.compress import CompressJob
+from justright.spec.networks import Linear, Mlp
+from justright.spec.regularizers import Augment, WeightDecay
+from justright.spec.runs import RunSpec, Training
+
+_RATE, _LINEAR_RATE = 0.003, 0.01
+_DECAY = 0.03
+_BATCH_SIZE = 128
+# Steps in a stage. A network of torch modules is slow, so its own training sets the pace.
+_DENSE_STEPS, _MOST_STEPS, _SHARE_OF_TRAINING = 2500, 1200, 0.25
+_LABEL_SHARES = {"": 0.0, " and the labels": 0.5}
 
 
 def compress(
     spec: CompressJob, source: ModelInfo, members: JobRuns, stages: Stages
-) -> tuple[JobResult, Delivered]:
-    raise NotImplementedError
+) -> tuple[CompressResult, Delivered]:
+    teacher = Teacher.of(source, members, stages, spec.seed)
+    tensors, ramps = starting_point(teacher.student.tensors())
+    compressor = Compressor(
+        stages,
+        _recipe(teacher.student.spec, spec.seed),
+        _steps(teacher) * spec.effort,
+        teacher.preprocessing,
+        teacher.data,
+        ramps,
+        temperature=TEMPERATURE if teacher.data.classes else 1,
+    )
+    original = Network(teacher.student, tensors)
+    if spec.max_bytes:
+        _check_reachable(compressor, original, spec.max_bytes)
+    compressor, distilled = _distil(compressor, original, teacher)
+
+    search = Search(compressor)
+    if spec.max_bytes:
+        allowance = None
+        search.within_size(distilled, spec.max_bytes)
+        fitting = [file for file in search.files if file.size <= spec.max_bytes]
+        chosen = min(fitting, key=lambda file: file.scores.loss.value)
+    else:
+        allowance = Allowance.beside(teacher.scores, spec.allowed_loss)
+        starts = [original, distilled]
+        reachable = allowance.or_beside([compressor.scores_of(each) for each in starts])
+        search.within_allowance(starts, reachable)
+        chosen = min(
+            search.files,
+            key=lambda file: (
+                not allowance.admits(file.scores),
+                not reachable.admits(file.scores),
+                file.size,
+            ),
+        )
+
+    model = deliver_coded(stages, chosen.network.run, chosen.content, teacher.data.validation)
+    file = CompressedFile(bytes=chosen.size, ratio=4 * source.parameters / chosen.size)
+    result = report(file, source, teacher, search, chosen, allowance)
+    return result, model
+
+
+def _recipe(student: RunSpec, seed: int) -> RunSpec:
+    """The teacher and the lack of room regularize enough. Only augmentation is carried over."""
+    network = student.network
+    if isinstance(network, Mlp):
+        network = network.model_copy(update={"input_scale": False})
+    is_dense = isinstance(network, Linear | Mlp)
+    training = Training(
+        learning_rate=_LINEAR_RATE if isinstance(network, Linear) else _RATE,
+        schedule="cosine",
+        batch_size=_BATCH_SIZE if is_dense else min(student.training.batch_size, _BATCH_SIZE),
+        precision=student.training.precision,
+    )
+    augment = [each for each in student.regularizers if isinstance(each, Augment)]
+    regularizers = (*augment, WeightDecay(strength=_DECAY))
+    return RunSpec(seed=seed, network=network, training=training, regularizers=regularizers)
+
+
+def _steps(teacher: Teacher) -> float:
+    spec, outcome = teacher.student.spec, teacher.student.outcome
+    if isinstance(spec.network, Linear | Mlp):
+        return _DENSE_STEPS
+    assert outcome, "A model's members have ended"
+    trained = (
+        outcome.stopped_epoch * outcome.train_rows / min(spec.training.batch_size, _BATCH_SIZE)
+    )
+    return min(_MOST_STEPS, max(trained * _SHARE_OF_TRAINING, 100))
+
+
+def _check_reachable(compressor: Compressor, network: Network, most_bytes: int) -> None:
+    empty = replace(network, tensors={k: np.zeros_like(v) for k, v in network.tensors.items()})
+    if (least := len(compressor.encode(empty))) >= most_bytes:
+        raise JobFailed(
+            f"No file fits in {most_bytes:,} bytes: with no weights at all, the description of "
+            f"this model's inputs and outputs takes {least:,}. Allow a larger size."
+        )
+
+
+def _distil(compressor: Compressor, start: Network, teacher: Teacher) -> tuple[Compressor, Network]:
+    """Labels help on many rows and overfit few, so the validation rows say whether to use them."""
+    whom = f"{teacher.members} networks" if teacher.members > 1 else "the original"
+    tried = []
+    for suffix, share in _LABEL_SHARES.items():
+        taught = replace(compressor, teaching=teacher.teaching(share))
+        length = 3 if teacher.members > 1 else 1
+        tried.append(
+            (taught, taught.retrain(f"Learn from {whom}{suffix}", start.tensors, (), length))
+        )
+    return min(tried, key=lambda pair: compressor.scores_of(pair[1]).loss.value)

@@ -25,7 +25,7 @@ class SharedValues(Hooks):
     def _tie_(self, values: int) -> Tensor:
         survivors = self._survivors
         codes = survivors.layers * values
-        for layer in survivors.layers.unique():
+        for layer in set(survivors.layers.tolist()):
             inside = survivors.layers == layer
             codes[inside] += k_means(survivors.initial[inside], values)
         self.weights[0, survivors.places] = means(survivors.initial, codes, self._count)[codes]

@@ -1,0 +1,111 @@
+"""The original model as a teacher: the network that will learn from it, and what it is taught."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from justright.analysis.ensembles import Predicted, combine, logarithm, softmax
+from justright.compress.description import compact
+from justright.compress.goals import Scores
+from justright.compress.tidying import Tensors, with_digits
+from justright.data.arrays import Rows, TrainingData
+from justright.data.binning import Ramps
+from justright.data.loading import AnyPreprocessing, load_any_preprocessing, load_training_data
+from justright.data.preprocessing import NumberTargets
+from justright.data.subsets import with_held_out
+from justright.engine.randomness import generator
+from justright.models import ModelInfo
+from justright.pipeline.delivery import deliver
+from justright.pipeline.finishing import FinishedRun, JobRuns
+from justright.pipeline.stages import Stages
+from justright.serving.inputs import ModelInputs
+from justright.serving.predictor import Predictor
+
+TEMPERATURE = 2.0
+_TAUGHT_ROWS = 40_000  # a smaller table is filled up with rows of our own making
+_MOST_TAUGHT_VALUES = 50_000_000
+_ROWS_BETWEEN_POLLS = 512
+_RAMP_DIGITS = 10
+
+
+@dataclass(frozen=True)
+class Teacher:
+    student: FinishedRun  # the member that is made small
+    members: int  # how many teach
+    preprocessing: AnyPreprocessing  # as the file holds it
+    data: TrainingData  # the student's own training and validation rows
+    scores: Scores
+    x: NDArray[Any]  # the training rows, then any made-up ones
+    answers: NDArray[Any]  # (rows, outputs): softened probabilities, or standardized values
+
+    @classmethod
+    def of(cls, source: ModelInfo, trained: JobRuns, stages: Stages, seed: int) -> Self:
+        """Members that trained on the student's validation rows would leak them, and are left out."""
+        weights = {member.run_id: member.weight for member in source.members}
+        said = {run.id: Predicted.of(run.held_out()) for run in trained.runs}
+        student = max(
+            trained.runs, key=lambda run: (weights[run.id], -said[run.id].row_losses().mean())
+        )
+        rows = said[student.id].rows
+        weights = {run: w for run, w in weights.items() if np.array_equal(said[run].rows, rows)}
+        ensemble = combine([said[run] for run in weights], list(weights.values()))
+
+        preprocessing = compact(load_any_preprocessing(stages.dataset_folder))
+        data = with_held_out(load_training_data(stages.dataset_folder, preprocessing), rows)
+        x = data.train.x if stages.dataset.is_images else _filled_up(data.train.x, seed)
+        files = deliver(trained, weights, source.id, preprocessing=preprocessing).files
+        answers = _answers(Predictor(files.__getitem__, source.id), x, preprocessing, stages)
+        scores = Scores.of(ensemble, stages.dataset.target_spread)
+        return cls(student, len(weights), preprocessing, data, scores, x, answers)
+
+    def teaching(self, label_share: float) -> Rows:
+        """The teacher's answers, moved this share of the way to the labels where there are any."""
+        y, answers = self.data.train.y, self.answers.copy()
+        labelled = answers[: len(y)]
+        labelled *= 1 - label_share
+        if self.data.classes:
+            labelled[np.arange(len(y)), y] += label_share
+        else:
+            labelled += label_share * y
+        return Rows(self.x, answers)
+
+
+def _filled_up(x: NDArray[Any], seed: int) -> NDArray[Any]:
+    """Add blends of two rows, so that the student follows the teacher between the rows too."""
+    count = max(min(_TAUGHT_ROWS, _MOST_TAUGHT_VALUES // x.shape[1]) - len(x), 0)
+    rng = generator(seed, "taught rows")
+    near, far = x[rng.integers(len(x), size=(2, count))]
+    shares = rng.beta(0.3, 1.5, (count, 1)).astype(np.float32) * rng.random(near.shape, np.float32)
+    return np.concatenate([x, near + shares * (far - near)])
+
+
+def _answers(
+    predictor: Predictor, x: NDArray[Any], preprocessing: AnyPreprocessing, stages: Stages
+) -> NDArray[Any]:
+    pieces = []
+    for rows in np.array_split(x, len(x) // _ROWS_BETWEEN_POLLS + 1):
+        stages.poll()
+        pieces.append(predictor.outputs(ModelInputs(len(rows), rows.__getitem__, [])))
+    outputs = np.concatenate(pieces)
+    if isinstance(target := preprocessing.target, NumberTargets):
+        scales = target.scales.values()
+        columns = [scale.standardize(each) for scale, each in zip(scales, outputs.T, strict=True)]
+    else:
+        columns = list(softmax(logarithm(outputs.T) / TEMPERATURE))
+    return np.stack(columns, axis=1, dtype=np.float32)
+
+
+def starting_point(tensors: Mapping[str, NDArray[Any]]) -> tuple[Tensors, Ramps | None]:
+    """A run's network with its input scale folded into the weights, and its ramps cut short."""
+    start = {name: each for name, each in tensors.items() if not name.startswith("ramps.")}
+    if "input_scale" in start:
+        start["layers.0.weight"] = start["layers.0.weight"] * start.pop("input_scale")
+    if "ramps.column" not in tensors:
+        return start, None
+    low, slope, mean = (
+        with_digits(tensors[f"ramps.{name}"], _RAMP_DIGITS) for name in ("low", "slope", "mean")
+    )
+    return start, Ramps(tensors["ramps.column"], low, slope, mean)
