@@ -21,7 +21,7 @@ from justright.app import auth
 from justright.app.problems import database_unavailable, problem, wants_json
 from justright.settings import Settings
 
-_UPLOAD_PATHS = ("/api/v1/datasets", "/api/v1/datasets/inspect")
+_UPLOAD_PATHS = ("/api/v1/datasets", "/api/v1/datasets/inspect", "/api/v1/uploads")
 _PREDICT_PATH = re.compile(r"/api/v1/models/[^/]+/predict")
 _BODY_LIMIT = ByteSize(2**20)
 _ROWS_LIMIT = ByteSize(16 * 2**20)

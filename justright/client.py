@@ -12,8 +12,9 @@ from urllib.parse import quote
 import httpx
 from httpx_sse import EventSource
 
+from justright.data.profile import Profile
 from justright.errors import Conflict, InvalidInput, JustrightError, NotFound, TooLarge
-from justright.models import ChosenRuns, Model, Revealed
+from justright.models import ChosenRuns, DownloadFormat, Model, Revealed
 from justright.predictions import WARNINGS_HEADER, Predictions, PredictOptions
 from justright.settings import Settings
 from justright.spec.datasets import DatasetOptions
@@ -73,6 +74,21 @@ class Client:
             )
         return Dataset.model_validate_json(answer)
 
+    def dataset(self, dataset_id: str) -> Dataset:
+        return Dataset.model_validate_json(self._request("GET", _path("datasets", dataset_id)))
+
+    def profile(self, dataset_id: str, search: str = "", limit: int = 50) -> Profile:
+        path, query = f"{_path('datasets', dataset_id)}/profile", {"search": search, "limit": limit}
+        return Profile.model_validate_json(self._request("GET", path, params=query))
+
+    def revise(self, dataset_id: str, changes: DatasetOptions) -> Dataset:
+        """A new dataset of the same file. Options that were not set stay as they were."""
+        path, body = (
+            f"{_path('datasets', dataset_id)}/revise",
+            changes.model_dump(exclude_unset=True),
+        )
+        return Dataset.model_validate_json(self._request("POST", path, json=body, timeout=_PATIENT))
+
     def submit(self, spec: JobSpec) -> Job:
         answer = self._request("POST", "/jobs", json=spec.model_dump(mode="json"))
         return Job.model_validate_json(answer)
@@ -95,7 +111,7 @@ class Client:
         return Revealed.model_validate_json(answer)
 
     def predict(
-        self, model_id: str, rows: list[dict[str, Any]], samples: int = 0, seed: int = 0
+        self, model_id: str, rows: list[dict[str, Any]], samples: int = 0, seed: int | None = None
     ) -> Predictions:
         body = {"rows": rows, "samples": samples, "seed": seed}
         answer = self._request("POST", f"{_model_path(model_id)}/predict", json=body)
@@ -111,15 +127,16 @@ class Client:
                 "POST",
                 f"{_model_path(model_id)}/predict",
                 files=_as_upload(path, file),
-                data=options.model_dump(),
+                data=options.model_dump(exclude_none=True),
                 timeout=_PATIENT,
             ) as response,
         ):
             return response.read(), json.loads(response.headers.get(WARNINGS_HEADER, "[]"))
 
-    def download(self, model_id: str, path: Path) -> None:
+    def download(self, model_id: str, path: Path, format: DownloadFormat = "bundle") -> None:
+        query = {"format": format}
         with (
-            self._open("GET", f"{_model_path(model_id)}/download") as response,
+            self._open("GET", f"{_model_path(model_id)}/download", params=query) as response,
             path.open("wb") as file,
         ):
             file.writelines(response.iter_bytes())
@@ -192,7 +209,11 @@ class Client:
 
 
 def _model_path(model_id: str) -> str:
-    return f"/models/{quote(model_id, safe='', errors='replace')}"
+    return _path("models", model_id)
+
+
+def _path(collection: str, member_id: str) -> str:
+    return f"/{collection}/{quote(member_id, safe='', errors='replace')}"
 
 
 def _as_upload(path: Path, file: IO[bytes]) -> dict[str, tuple[str, IO[bytes]]]:

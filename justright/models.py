@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
+from justright.certificates import Certificate
 from justright.compression import CompressedFile
 from justright.spec.base import Spec
 from justright.spec.datasets import Task
@@ -14,6 +15,8 @@ MOST_MEMBERS = 256
 COVERAGE = 0.9
 
 Interval = tuple[float, float]
+DownloadFormat = Literal["bundle", "compressed"]
+SUFFIXES: dict[DownloadFormat, str] = {"bundle": ".zip", "compressed": ".jrz"}
 
 
 class ReliabilityBin(BaseModel):
@@ -108,6 +111,7 @@ class ModelSummary(BaseModel):
     member_count: int
     parameters: int
     held_out_loss: float = Field(description="After calibration. It is not a test score.")
+    compressed: CompressedFile | None = Field(default=None, description="If it is compressed.")
     created_at: datetime
 
 
@@ -124,7 +128,7 @@ class ModelInfo(ModelSummary):
     ensemble: EnsembleGain | None = Field(description="Null for a single network.")
     calibration: Calibration
     dropout: list[DropoutSite] = Field(description="Empty if Monte Carlo dropout does not apply.")
-    compressed: CompressedFile | None = Field(default=None, description="If it is compressed.")
+    certificate: Certificate | None = Field(default=None, description="If it is certified.")
     onnx_sha256: str = Field(description="Names the predictor.")
     warnings: list[str]
 
@@ -165,13 +169,16 @@ class Score(BaseModel):
 
 class Revealed(Score):
     model_id: str
-    reveals: int = Field(description="How often this dataset's test rows have been read.")
+    reveals: int = Field(
+        description="Readings of test rows, in all datasets of this file and target."
+    )
     models_compared: int = Field(description="How many different models were scored on them.")
 
 
 class Reveal(BaseModel):
     """One reading of a dataset's test rows."""
 
+    dataset_id: str
     model_id: str
     caller: str = Field(description="The name of the token that asked.")
     loss: float | None

@@ -17,9 +17,21 @@ RunState = Literal[JobState, "diverged"]
 FINISHED: frozenset[JobState] = frozenset({"succeeded", "failed", "cancelled"})
 
 
+class Upload(BaseModel):
+    """A stored file, to make datasets of."""
+
+    id: str = Field(description="A hash of its bytes.")
+    name: str
+    bytes: int
+
+
 class Dataset(DatasetInfo):
+    upload_id: str | None = Field(description="The file that it was made of.")
     created_at: datetime
-    reveals: list[Reveal] = Field(default=[], description="Each reading of the test rows.")
+    reveals: list[Reveal] = Field(
+        default=[],
+        description="Each reading of test rows, in any dataset of this file with this target.",
+    )
 
 
 class Sample(BaseModel):

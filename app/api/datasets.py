@@ -2,11 +2,12 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, File, Form, Response, UploadFile
+from fastapi import APIRouter, Form, Query, Response, UploadFile
 
 from justright.app.dependencies import Database, Limit, Offset, Shared
-from justright.data.folder import THUMBNAILS_FILE
+from justright.data.folder import SAMPLE_FILE, THUMBNAILS_FILE
 from justright.data.info import Inspection
+from justright.data.profile import Profile
 from justright.data.samples import SAMPLES
 from justright.errors import NotFound
 from justright.spec.datasets import DatasetOptions
@@ -16,29 +17,32 @@ from justright.views import Dataset, Sample
 router = APIRouter(tags=["datasets"])
 
 _PNG = "image/png"
+_MULTIPART = Form(media_type="multipart/form-data")
 
 
-class Upload(DatasetOptions):
+class FileForm(DatasetOptions):
     """A file, and the choices that go with it."""
 
     file: UploadFile
 
-    def options(self) -> DatasetOptions:
-        return DatasetOptions(**self.model_dump(exclude={"file"}, exclude_unset=True))
-
 
 @router.post("/datasets", status_code=201)
-async def upload_dataset(
-    upload: Annotated[Upload, Form(media_type="multipart/form-data")], shared: Shared
-) -> Dataset:
+async def upload_dataset(upload: Annotated[FileForm, _MULTIPART], shared: Shared) -> Dataset:
     """Read, type and split a file. The same content with the same choices gets the same id."""
-    return await shared.intake.add_upload(upload.file, upload.options())
+    options = DatasetOptions(**upload.model_dump(exclude={"file"}))
+    return await shared.intake.add_file(upload.file, options)
 
 
 @router.post("/datasets/inspect")
-async def inspect_file(file: Annotated[UploadFile, File()], shared: Shared) -> Inspection:
+async def inspect_file(upload: Annotated[FileForm, _MULTIPART], shared: Shared) -> Inspection:
     """Say how a file is read, and store nothing."""
-    return await shared.intake.inspect(file)
+    return await shared.intake.inspect_file(upload.file, upload)
+
+
+@router.post("/datasets/{dataset_id}/revise", status_code=201)
+async def revise_dataset(dataset_id: str, changes: DatasetOptions, shared: Shared) -> Dataset:
+    """Make a new dataset of the same file. Options that are left out stay as they were."""
+    return await shared.intake.revise(dataset_id, changes)
 
 
 @router.get("/datasets")
@@ -51,6 +55,24 @@ def list_datasets(db: Database, limit: Limit = 50, offset: Offset = 0) -> list[D
 def get_dataset(dataset_id: str, db: Database) -> Dataset:
     with db.begin() as tx:
         return datasets.get(tx, dataset_id)
+
+
+@router.get("/datasets/{dataset_id}/profile")
+def get_profile(
+    dataset_id: str,
+    shared: Shared,
+    search: Annotated[str, Query(description="Only the columns whose name holds this.")] = "",
+    limit: Annotated[int, Query(ge=1, le=1000, description="How many columns.")] = 50,
+    offset: Offset = 0,
+) -> Profile:
+    """A preview and a histogram of each column, from train and validation rows."""
+    # Polars would slow the server's start.
+    from justright.data.profiling import read_profile
+
+    with shared.engine.begin() as tx:
+        dataset, folder = datasets.get(tx, dataset_id), datasets.folder_of(tx, dataset_id)
+    sample = shared.artifacts.read(f"{folder}/{SAMPLE_FILE}")
+    return read_profile(sample, dataset, search, offset, limit)
 
 
 @router.get(

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 from safetensors.numpy import load, save
 
 from justright.data.fitting import fit_targets
 from justright.data.folder import FORMAT_VERSION, ROW_SPLITS_FILE, UNITS_FILE
 from justright.data.info import DatasetInfo, Splits
-from justright.data.preprocessing import ClassTarget, NumberTargets
 from justright.data.splitting import (
     DROPPED,
     TEST,
@@ -68,7 +68,7 @@ class Partition:
             targets=[target.name for target in self.targets],
             classes=first.classes,
             class_counts=first.class_counts(self.split == TRAIN),
-            target_spread=_spread(fit_targets(self.targets, values)),
+            target_spread=fit_targets(self.targets, values).unit,
             splits=Splits(train=train, validation=validation, test=test),
             split_by=self.division.by,
             units=int(np.count_nonzero(np.bincount(self.division.units[self.visible]))),
@@ -125,12 +125,19 @@ def partition_rows(
     return Partition(targets, division, split, warnings)
 
 
-def unsealed_rows(earlier: bytes, later: bytes) -> int | None:
-    """From two split files: the earlier test rows that now train or validate, if rows match."""
+def unsealing_warnings(earlier_id: str, earlier: bytes, later: bytes) -> list[str]:
+    """From the row splits of two datasets of one file."""
     before, after = (load(file)["split"] for file in (earlier, later))
     if len(before) != len(after):
-        return None
-    return int(np.isin(after[before == TEST], (TRAIN, VALIDATION)).sum())
+        change = "has other rows, so any of its test rows may train or validate here"
+    elif moved := int(np.isin(after[before == TEST], (TRAIN, VALIDATION)).sum()):
+        change = f"has {counted(moved, 'test row')} among the train and validation rows here"
+    else:
+        return []
+    return [
+        f"The first dataset of this file, {earlier_id}, {change}. What you learn from one of the "
+        "two can flatter the other's test score, so their test reveals are counted together."
+    ]
 
 
 def _renumbered(units: Integers) -> Integers:
@@ -141,7 +148,10 @@ def _renumbered(units: Integers) -> Integers:
     return (np.cumsum(first[units] == places) - 1)[first[units]]
 
 
-def _spread(target: ClassTarget | NumberTargets) -> float:
-    """Several targets share no unit, so their loss stays in standard deviations."""
-    scales = list(target.scales.values()) if isinstance(target, NumberTargets) else []
-    return scales[0].spread if len(scales) == 1 else 1.0
+def hash_columns(digest: "hashlib._Hash", frame: pl.DataFrame) -> None:
+    for column in frame:
+        values = column.alias("cell")
+        if values.dtype == pl.String:
+            digest.update(values.fill_null("").str.join("\0").item().encode())
+        else:
+            digest.update(values.to_physical().cast(pl.Float64).to_numpy().data)

@@ -50,11 +50,11 @@ class Artifacts:
         for file in source.iterdir():
             self._files.put_file(str(file), self._locate(f"{folder}/{file.name}"))
 
-    def local_folder(self, folder: str) -> Path:
+    def local_folder(self, folder: str, cache: Path | None = None) -> Path:
         """A flat folder on this host's disk: in place if the store is there, else cached."""
         if isinstance(self._files, LocalFileSystem):
             return Path(self._locate(folder))
-        cached = self._settings.folder("cache") / folder.replace("/", "-")
+        cached = (cache or self._settings.folder("cache")) / folder.replace("/", "-")
         if not cached.exists():
             self._download(folder, cached)
         return cached

@@ -1,5 +1,6 @@
 """Datasets: a row that describes each, and a folder in the artifact store."""
 
+import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -10,31 +11,33 @@ from justright.errors import NotFound
 from justright.models import Reveal
 from justright.store import reveals
 from justright.store.artifacts import Artifacts
-from justright.store.sql import insert_if_new, new_id
+from justright.store.folders import add_once
 from justright.store.tables import dataset
 from justright.views import Dataset
 
 
-def add(engine: Engine, artifacts: Artifacts, info: DatasetInfo, source: Path) -> Dataset:
+def add(
+    engine: Engine,
+    artifacts: Artifacts,
+    info: DatasetInfo,
+    source: Path,
+    upload_id: str | None = None,
+) -> Dataset:
     """Store a built dataset. If its id is there already, that one stands."""
     with engine.begin() as tx:
-        if _find(tx, info.id):
-            return get(tx, info.id)
+        is_new = _find(tx, info.id) is None
+    if is_new:
+        origin = {"upload_id": upload_id, "family": _family(info, upload_id)}
+        row = {"id": info.id, "name": info.name, "info": info, **origin}
+        add_once(engine, artifacts, dataset, row, source)
+    with engine.begin() as tx:
+        return get(tx, info.id)
 
-    # A folder of its own: a simultaneous upload must not overwrite files that a worker reads.
-    folder = f"datasets/{info.id}.{new_id()}"
-    row = {"id": info.id, "name": info.name, "info": info, "folder": folder}
-    try:
-        artifacts.put_folder(source, folder)
-        with engine.begin() as tx:
-            tx.execute(insert_if_new(tx, dataset).values(row))
-            stored = _require(tx, info.id)
-    except BaseException:
-        artifacts.discard(folder)
-        raise
-    if stored.folder != folder:
-        artifacts.discard(folder)
-    return _view(stored, {})
+
+def first_of_family(tx: Connection, info: DatasetInfo, upload_id: str) -> Row[Any] | None:
+    """The id and folder of the oldest dataset with this file and target."""
+    query = select(dataset.c.id, dataset.c.folder).order_by(dataset.c.created_at, dataset.c.id)
+    return tx.execute(query.where(dataset.c.family == _family(info, upload_id)).limit(1)).first()
 
 
 def get(tx: Connection, dataset_id: str) -> Dataset:
@@ -52,6 +55,10 @@ def list_recent(tx: Connection, limit: int = 50, offset: int = 0) -> list[Datase
     return [_view(row, revealed) for row in rows]
 
 
+def _family(info: DatasetInfo, upload_id: str | None) -> str:
+    return hashlib.sha256(repr((upload_id or info.id, sorted(info.targets))).encode()).hexdigest()
+
+
 def _find(tx: Connection, dataset_id: str) -> Row[Any] | None:
     return tx.execute(select(dataset).where(dataset.c.id == dataset_id)).first()
 
@@ -63,4 +70,9 @@ def _require(tx: Connection, dataset_id: str) -> Row[Any]:
 
 
 def _view(row: Row[Any], revealed: dict[str, list[Reveal]]) -> Dataset:
-    return Dataset(**row.info, created_at=row.created_at, reveals=revealed.get(row.id, []))
+    return Dataset(
+        **row.info,
+        upload_id=row.upload_id,
+        created_at=row.created_at,
+        reveals=revealed.get(row.id, []),
+    )

@@ -56,11 +56,24 @@ credential = Table(
     Column("expires_at", UtcTime),
 )
 
+upload = Table(
+    "upload",
+    metadata,
+    Column("id", CleanText, primary_key=True),
+    Column("name", CleanText, nullable=False),
+    Column("bytes", BigInteger, nullable=False),
+    Column("folder", CleanText, nullable=False),
+    Column("used_at", UtcTime, nullable=False, default=now()),
+)
+
 dataset = Table(
     "dataset",
     metadata,
     Column("id", CleanText, primary_key=True),
     Column("name", CleanText, nullable=False),
+    Column("upload_id", CleanText, ForeignKey("upload.id"), index=True),
+    # Datasets of one file and one target. They share the record of test reveals.
+    Column("family", CleanText, nullable=False, index=True),
     Column("info", Document, nullable=False),
     Column("folder", CleanText, nullable=False),
     Column("created_at", UtcTime, nullable=False, default=now()),

@@ -25,9 +25,19 @@ def upgrade() -> None:
         sa.Column("expires_at", Time),
     )
     op.create_table(
+        "upload",
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("name", sa.Text, nullable=False),
+        sa.Column("bytes", sa.BigInteger, nullable=False),
+        sa.Column("folder", sa.Text, nullable=False),
+        sa.Column("used_at", Time, nullable=False),
+    )
+    op.create_table(
         "dataset",
         sa.Column("id", sa.Text, primary_key=True),
         sa.Column("name", sa.Text, nullable=False),
+        sa.Column("upload_id", sa.Text, sa.ForeignKey("upload.id"), index=True),
+        sa.Column("family", sa.Text, nullable=False, index=True),
         sa.Column("info", sa.JSON, nullable=False),
         sa.Column("folder", sa.Text, nullable=False),
         sa.Column("created_at", Time, nullable=False),
