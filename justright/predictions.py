@@ -16,9 +16,15 @@ Numbers: TypeAlias = float | dict[str, float]
 
 class PredictOptions(Spec):
     samples: int = Field(
-        default=0, ge=0, le=1000, description="How many Monte Carlo dropout samples to add."
+        default=0, ge=0, le=1000, description="How many samples of dropout or weight noise to add."
     )
-    seed: int = Field(default=0, ge=0, lt=2**53, description="Decides the samples' masks.")
+    seed: int | None = Field(
+        default=None,
+        ge=0,
+        lt=2**53,
+        description="Decides dropout's masks, and a certified model's weight noise. Left out, the "
+        "masks are seed 0's and the noise is fresh.",
+    )
     format: Literal["json", "csv"] = "json"
 
 

@@ -1,4 +1,4 @@
-"""`justright predict`: send a file to a model."""
+"""`justright predict`: send a file to a model, or to a downloaded one."""
 
 import sys
 from pathlib import Path
@@ -6,16 +6,20 @@ from typing import Annotated
 
 import typer
 
-from justright.cli.models import AsJson, ModelId
+from justright.cli.models import AsJson
 from justright.cli.spec_options import checked
 from justright.cli.terminal import note, say
+from justright.models import SUFFIXES
 from justright.predictions import PredictOptions
 
 _OPTIONS = PredictOptions.model_fields
 
 
 def predict(
-    model_id: ModelId,
+    model: Annotated[
+        str,
+        typer.Argument(help="A model's id, or a downloaded .zip or .jrz, which needs no server."),
+    ],
     file: Annotated[
         Path,
         typer.Argument(
@@ -26,16 +30,14 @@ def predict(
         Path | None, typer.Option("--output", "-o", dir_okay=False, help="Write to this file.")
     ] = None,
     samples: Annotated[int, typer.Option(help=_OPTIONS["samples"].description)] = 0,
-    seed: Annotated[int, typer.Option(help=_OPTIONS["seed"].description)] = 0,
+    seed: Annotated[int | None, typer.Option(help=_OPTIONS["seed"].description)] = None,
     as_json: AsJson = False,
 ) -> None:
     """Predict each row or image of a file, as CSV. Warnings go to stderr."""
-    from justright.client import Client
-
     fields = {"samples": samples, "seed": seed, "format": "json" if as_json else "csv"}
     options = checked(PredictOptions, fields, "justright predict --help")
-    with Client.from_environment() as client:
-        content, warnings = client.predict_file(model_id, file, options)
+    ask = _ask_download if Path(model).suffix in SUFFIXES.values() else _ask_server
+    content, warnings = ask(model, file, options)
     for warning in warnings:
         note(f"Warning: {warning}")
     if output:
@@ -45,3 +47,19 @@ def predict(
             say(line)
     else:
         sys.stdout.buffer.write(content)
+
+
+def _ask_server(model_id: str, file: Path, options: PredictOptions) -> tuple[bytes, list[str]]:
+    from justright.client import Client
+
+    with Client.from_environment() as client:
+        return client.predict_file(model_id, file, options)
+
+
+def _ask_download(path: str, file: Path, options: PredictOptions) -> tuple[bytes, list[str]]:
+    from justright.pipeline.coded import load_compressed
+    from justright.serving.predictor import Predictor
+
+    load = Predictor.load if path.endswith(SUFFIXES["bundle"]) else load_compressed
+    answers = load(path).predict_file(file, options.samples, options.seed)
+    return answers.to_json() if options.format == "json" else answers.to_csv(), answers.warnings

@@ -17,7 +17,7 @@ from justright.data.images.building import build_images
 from justright.data.info import Column, DatasetInfo
 from justright.data.leaks import leak_suspicions
 from justright.data.limits import check_limit
-from justright.data.partition import ID_LENGTH, Partition, check_enough, partition_rows
+from justright.data.partition import ID_LENGTH, Partition, check_enough, hash_columns, partition_rows
 from justright.data.profiling import write_sample
 from justright.data.reading import Table, open_upload
 from justright.data.roles import feature_columns, split_column, target_names, with_kept_columns
@@ -73,6 +73,7 @@ def _build_table(table: Table, options: DatasetOptions, folder: Path) -> Dataset
         id=_content_hash(frame, partition, columns, options),
         name=table.name,
         options=options,
+        split_column=column,
         reading=table.reading,
         columns=columns,
         input_shape=[inputs],
@@ -154,10 +155,5 @@ def _content_hash(
     """Of the values as they were read, so that saving a table another way keeps its id."""
     overrides = options.model_dump(include=set(SpellingOptions.model_fields), exclude_defaults=True)
     digest = partition.digest((columns, overrides))  # they also decide how new rows are read
-    for column in frame:
-        values = column.alias("cell")
-        if values.dtype == pl.String:
-            digest.update(values.fill_null("").str.join("\0").item().encode())
-        else:
-            digest.update(values.to_physical().cast(pl.Float64).to_numpy().data)
+    hash_columns(digest, frame)
     return digest.hexdigest()[:ID_LENGTH]

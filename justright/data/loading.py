@@ -2,17 +2,23 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
 from justright.data import folder as files
 from justright.data.arrays import Rows, TrainingData
 from justright.data.images.preprocessing import ImagePreprocessing
 from justright.data.preprocessing import (
+    ClassTarget,
+    NumberTargets,
     Preprocessing,
     encode,
     encode_target,
+    positions,
 )
 from justright.data.splitting import Integers
 
@@ -49,7 +55,7 @@ def load_training_data(folder: Path, preprocessing: AnyPreprocessing | None = No
             folder, preprocessing, files.VALIDATION_FILE, files.VALIDATION_IMAGES_FILE
         ),
         classes=len(info.classes),
-        target_scale=info.target_spread,
+        target_scale=preprocessing.target.unit,
         units=load_units(folder),
     )
     if isinstance(preprocessing, Preprocessing):
@@ -62,6 +68,21 @@ def load_rows(
 ) -> Rows:
     """One split, from whichever of its two files this kind of dataset has."""
     if isinstance(preprocessing, ImagePreprocessing):
-        return Rows(**load_file(folder / images_file))
+        stored, own = Rows(**load_file(folder / images_file)), load_image_preprocessing(folder)
+        return Rows(stored.x, relabelled(stored.y, own.target, preprocessing.target))
     columns = pl.read_parquet(folder / table_file, glob=False).to_dict()
     return Rows(x=encode(preprocessing, columns), y=encode_target(preprocessing, columns))
+
+
+def relabelled(
+    y: NDArray[Any], own: ClassTarget | NumberTargets, other: ClassTarget | NumberTargets
+) -> NDArray[Any]:
+    """Images' stored targets, as another class list or other scales would have them."""
+    if own == other:
+        return y
+    if isinstance(own, ClassTarget):
+        assert isinstance(other, ClassTarget)
+        places: NDArray[Any] = np.append(positions(pl.Series(own.classes), other.classes), -1)[y]
+        return places
+    assert isinstance(other, NumberTargets)
+    return other.standardize(dict(zip(own.scales, map(pl.Series, own.in_units(y).T), strict=True)))

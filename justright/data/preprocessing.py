@@ -1,7 +1,7 @@
 """Turn columns into a network's inputs. Each feature reads its cells, then writes its inputs."""
 
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 import polars as pl
@@ -112,6 +112,7 @@ class ClassTarget(BaseModel):
     column: str
     classes: list[str]
     rules: CategoryRules = USUAL_RULES
+    unit: ClassVar[float] = 1.0
 
 
 class NumberTargets(BaseModel):
@@ -121,6 +122,17 @@ class NumberTargets(BaseModel):
     @property
     def spreads(self) -> dict[str, float]:
         return {name: scale.spread for name, scale in self.scales.items()}
+
+    @property
+    def unit(self) -> float:
+        """Of a standardized error. Several targets share none, and stay in standard deviations."""
+        return next(iter(self.scales.values())).spread if len(self.scales) == 1 else 1.0
+
+    def in_units(self, standardized: NDArray[Any]) -> Floats:
+        """Of values (rows, targets)."""
+        centers = [scale.center for scale in self.scales.values()]
+        values: Floats = standardized * np.array(list(self.spreads.values())) + centers
+        return values
 
     def standardize(self, columns: Mapping[str, pl.Series]) -> Inputs:
         """(rows, targets)."""

@@ -11,6 +11,7 @@ from justright.data.loading import AnyPreprocessing
 from justright.data.preprocessing import ClassTarget, NumberTargets
 from justright.export.dense import dense_outputs
 from justright.export.graph import Graph, Net
+from justright.export.noise import add_weight_noise
 from justright.export.traced import traced_outputs
 from justright.models import DropoutSite
 from justright.serving.bundle import PROBABILITIES, UNCALIBRATED, VALUES, X_INPUT
@@ -34,6 +35,7 @@ def export_ensemble(
         own = (
             traced_outputs(graph, net, x, shape) if net.traced else dense_outputs(graph, net, flat)
         )
+        add_weight_noise(graph, net)
         if isinstance(target, ClassTarget):
             own = graph.op("Softmax", own)
         shares.append(graph.op("Mul", own, graph.constant(weight)))

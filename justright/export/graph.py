@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 from justright.models import DropoutSite
-from justright.serving.bundle import MASKS_INPUT
+from justright.serving.bundle import MASKS_INPUT, NOISE_INPUT
 from justright.spec.runs import RunSpec
 
 OPSET = 18  # the first whose Resize can antialias
@@ -32,9 +33,11 @@ class Graph:
         self.nodes: list[NodeProto] = []
         self.initializers: list[TensorProto] = []
         self.dropout: list[DropoutSite] = []
+        self._noise_width = 0
+        self._numbers = count()
 
     def op(self, kind: str, *inputs: str, output: str = "", **attributes: Any) -> str:
-        output = output or f"{kind}_{len(self.nodes)}"
+        output = output or f"{kind}_{next(self._numbers)}"
         self.nodes.append(helper.make_node(kind, inputs, [output], **attributes))
         return output
 
@@ -57,8 +60,18 @@ class Graph:
     def drop(self, x: str, units: int, rate: float) -> str:
         return self.op("Mul", x, self.mask(units, rate)) if rate else x
 
+    def noise(self, width: int) -> str:
+        """Standard normal values (rows, width), which the caller must feed."""
+        start, self._noise_width = self._noise_width, self._noise_width + width
+        edges = (self.constant([each], np.int64) for each in (start, self._noise_width, 1))
+        return self.op("Slice", NOISE_INPUT, *edges)
+
     def serialize(self, x: ValueInfoProto, outputs: Sequence[ValueInfoProto]) -> bytes:
         inputs, nodes, initializers = [x], self.nodes, self.initializers
+        if width := self._noise_width:
+            inputs += [
+                helper.make_tensor_value_info(NOISE_INPUT, TensorProto.FLOAT, ["rows", width])
+            ]
         if sizes := [site.units for site in self.dropout]:
             # An input that also has an initializer is optional.
             shape: list[str | int] = ["mask_rows", sum(sizes)]

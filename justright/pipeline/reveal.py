@@ -2,15 +2,14 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from justright.analysis.scoring import score_classes, score_values
 from justright.data import folder as files
-from justright.data.loading import load_any_preprocessing, load_rows
+from justright.data.loading import load_rows
 from justright.data.preprocessing import ClassTarget
 from justright.errors import Conflict
 from justright.models import ConformalCalibration, Score
 from justright.serving.inputs import ModelInputs
+from justright.serving.noise import keyed_noise
 from justright.serving.predictor import Predictor
 
 
@@ -21,15 +20,13 @@ def score_on_test_rows(predictor: Predictor, dataset_folder: Path) -> Score:
             f"{dataset.name} has no test rows, so its models have no test score. Upload it again "
             "with some rows marked as test, or without a split of your own."
         )
-    preprocessing = load_any_preprocessing(dataset_folder)
+    preprocessing = predictor.preprocessing
     rows = load_rows(dataset_folder, preprocessing, files.TEST_FILE, files.TEST_IMAGES_FILE)
     x, y = rows.x, rows.y
-    outputs = predictor.outputs(ModelInputs(len(y), x.__getitem__, []))
+    outputs = predictor.outputs(ModelInputs(len(y), x.__getitem__, []), noise=keyed_noise(0))
     target = preprocessing.target
     if isinstance(target, ClassTarget):
         return score_classes(outputs, y, model.classes)
     assert isinstance(model.calibration, ConformalCalibration)
-    centers = [scale.center for scale in target.scales.values()]
-    in_units = y * np.array(list(target.spreads.values())) + centers
     half_widths = [each.half_width for each in model.calibration.targets]
-    return score_values(outputs, in_units, half_widths, target.spreads)
+    return score_values(outputs, target.in_units(y), half_widths, target.spreads)

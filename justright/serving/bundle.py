@@ -17,8 +17,11 @@ PREPROCESSING_FILE = "preprocessing.json"
 CALIBRATION_FILE = "calibration.json"
 CARD_FILE = "README.md"
 COMPRESSED_FILE = "model.jrz"  # of a compressed model only
+CERTIFICATE_FILE = "certificate.json"  # of a certified model only
+PRIOR_FILE = "prior.safetensors"  # the means of a learnt prior, where the weights are noisy
 
-X_INPUT, MASKS_INPUT = "x", "dropout_masks"
+DEVIATION = ".deviation"  # after a noisy tensor's name, it names the noise's standard deviations
+X_INPUT, MASKS_INPUT, NOISE_INPUT = "x", "dropout_masks", "weight_noise"
 PROBABILITIES, UNCALIBRATED, VALUES = "probabilities", "uncalibrated", "values"
 
 

@@ -1,0 +1,48 @@
+"""The bound that any compressed model has, from the length of its file."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from justright.certificates import Bound, Evidence
+from justright.certify.evidence import Poll, measure
+from justright.certify.proof import Terms, prove
+from justright.certify.sample import Sizes, draw_sample
+from justright.data.folder import read_info
+from justright.data.info import DatasetInfo
+from justright.data.pool import Pool
+from justright.serving import bundle
+from justright.serving.predictor import Predictor
+
+_CONFIDENCE = 0.95
+
+
+def bound_of_file(
+    files: Mapping[str, bytes], dataset_folder: Path, poll: Poll = lambda: None
+) -> Bound | str:
+    """From a compressed model's bundle, or else the reason why it has no bound.
+
+    It holds for all files at once, so neither the settings nor a repeat cost anything.
+    """
+    if reason := why_no_bound(read_info(dataset_folder)):
+        return reason
+    pool = Pool.load(dataset_folder)
+    evidence = measure_file(files, pool, None, poll)
+    return prove(evidence, Terms("bit_count", "data_free", _CONFIDENCE, pool.info.split_by))
+
+
+def why_no_bound(dataset: DatasetInfo) -> str | None:
+    if dataset.split_by != "time":
+        return None
+    return (
+        f"{dataset.name} is split by time. A bound needs rows that are a random sample of what "
+        "is to come, and rows in time order are not."
+    )
+
+
+def measure_file(
+    files: Mapping[str, bytes], pool: Pool, clip: float | None, poll: Poll
+) -> Evidence:
+    """On all the non-test rows: whatever the model took from them is in its file."""
+    sample = draw_sample(pool.units, Sizes(pool.unit_count))
+    evidence = measure(Predictor(files.__getitem__, "The model"), pool, sample, clip, poll)
+    return evidence.model_copy(update={"file_bits": 8 * len(files[bundle.COMPRESSED_FILE])})
