@@ -70,19 +70,20 @@ _USUAL: dict[str, list[Any]] = {
         },
     ],
     "scale": [UNREAD.model_dump(), _SCALE],
+    "scales[]": [_SCALE],
     "target": [{"kind": "numbers", "scales": {}}],
     "column": ["label", "class", "target"],
 }
 
 
-def compact(preprocessing: AnyPreprocessing) -> AnyPreprocessing:
-    """With scales that are cheap to store. An input moves by at most a sixteenth of a spread."""
+def compact(preprocessing: AnyPreprocessing, input_bits: int = _INPUT_BITS) -> AnyPreprocessing:
+    """With scales that are cheap to store. None moves by over 2^-input_bits of its spread."""
     rounded = preprocessing.model_copy(deep=True)
     if isinstance(target := rounded.target, NumberTargets):
         target.scales = {name: _short(each, _TARGET_BITS) for name, each in target.scales.items()}
     if isinstance(rounded, ImagePreprocessing):
         channels = [
-            _short(Scale(center=center, spread=spread), _INPUT_BITS)
+            _short(Scale(center=center, spread=spread), input_bits)
             for center, spread in zip(rounded.pixel_mean, rounded.pixel_scale, strict=True)
         ]
         rounded.pixel_mean = tuple(each.center for each in channels)
@@ -90,7 +91,7 @@ def compact(preprocessing: AnyPreprocessing) -> AnyPreprocessing:
     else:
         for feature in rounded.features:
             if not isinstance(feature, CategoryFeature):
-                feature.scale = _short(feature.scale, _INPUT_BITS)
+                feature.scale = _short(feature.scale, input_bits)
     return rounded
 
 

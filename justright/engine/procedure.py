@@ -17,9 +17,8 @@ MakeHooks = Callable[[Pack], Hooks]
 class Procedure:
     stops_early: bool = True  # off, the last epoch is kept
     initial: Mapping[str, Tensor] | None = None  # replaces the seeded start
-    # To learn from in place of the training rows, which are then only scored. y is (rows, outputs).
+    # Learnt in place of the training rows, which are then only scored. y is (rows, outputs).
     teaching: Rows | None = None
-    temperature: float = 1.0  # divides the logits in training, to match softened probabilities
     # They act after the spec's regularizers, and are made anew whenever a member leaves.
     hooks: Sequence[MakeHooks] = ()
     # Trains other parameters than the weights, such as centroids, from which the weights follow.

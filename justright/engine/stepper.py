@@ -24,7 +24,6 @@ class Stepper:
         self._gradient = Parameters(*map(torch.zeros_like, self._parameters))
         self._optimizer = _OPTIMIZERS[pack.members[0].spec.training.optimizer](pack, self._gradient)
         self._regularizers = [*build_regularizers(pack), *(make(pack) for make in procedure.hooks)]
-        self._temperature = procedure.temperature
         clips = [member.spec.training.clip_norm or inf for member in pack.members]
         self._clip = pack.column(clips) if min(clips) < inf else None
 
@@ -55,8 +54,6 @@ class Stepper:
 
         parameters = self._parameters._replace(weights=weights)
         outputs, backward = self.pack.network.forward(parameters, batch.x, masks, step.index)
-        if self._temperature != 1:
-            outputs /= self._temperature
         # Log loss and ½·MSE have the same gradient at the outputs: prediction minus target.
         predicted = outputs.softmax(1) if self.pack.feed.classes else outputs
         backward(predicted.sub_(batch.targets).div_(rows), self._gradient)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from justright.certify.bit_count import bound_of_file
 from justright.compress.goals import Allowance
 from justright.compression import CompressedFile, CompressResult
 from justright.errors import JobFailed
@@ -12,7 +13,8 @@ from justright.pipeline.coded import deliver_coded
 from justright.pipeline.compress_report import report
 from justright.pipeline.compress_search import Search
 from justright.pipeline.compress_steps import Compressor, Network
-from justright.pipeline.compress_teacher import TEMPERATURE, Teacher, starting_point
+from justright.pipeline.compress_teacher import Teacher, starting_point
+from justright.pipeline.delivery import amended
 from justright.pipeline.finishing import Delivered, JobRuns
 from justright.pipeline.stages import Stages
 from justright.spec.compress import CompressJob
@@ -40,7 +42,6 @@ def compress(
         teacher.preprocessing,
         teacher.data,
         ramps,
-        temperature=TEMPERATURE if teacher.data.classes else 1,
     )
     original = Network(teacher.student, tensors)
     if spec.max_bytes:
@@ -68,9 +69,14 @@ def compress(
         )
 
     model = deliver_coded(stages, chosen.network.run, chosen.content, teacher.data.validation)
-    file = CompressedFile(bytes=chosen.size, ratio=4 * source.parameters / chosen.size)
-    result = report(file, source, teacher, search, chosen, allowance)
-    return result, model
+    bound = bound_of_file(model.files, stages.dataset_folder, stages.poll)
+    file = CompressedFile(
+        bytes=chosen.size,
+        ratio=4 * source.parameters / chosen.size,
+        bound=None if isinstance(bound, str) else bound,
+        why_no_bound=bound if isinstance(bound, str) else None,
+    )
+    return report(file, source, teacher, search, chosen, allowance), amended(model, compressed=file)
 
 
 def _recipe(student: RunSpec, seed: int) -> RunSpec:

@@ -54,7 +54,8 @@ def _summary(file: CompressedFile, teacher: Teacher, scores: Scores, goal_met: b
         score = f"Validation error is {after:.2%}, against {before:.2%} before."
     else:
         score = f"Validation RMSE is {after:,.6g}, against {before:,.6g} before."
-    size = f"The file takes {file.bytes:,} bytes, {file.ratio:,.{int(file.ratio < 10)}f} times less than the original's weights."
+    ratio = f"{file.ratio:,.0f}" if file.ratio >= 10 else f"{file.ratio:.1f}"
+    size = f"The file takes {file.bytes:,} bytes, {ratio}× less than the original's weights."
     if goal_met:
         return f"{size} {score}"
     return (

@@ -89,12 +89,11 @@ class Compressor:
     data: TrainingData
     ramps: Ramps | None = None
     teaching: Rows | None = None
-    temperature: float = 1.0
 
     def retrain(
         self,
         label: str,
-        tensors: Mapping[str, NDArray[Any]] | None,
+        tensors: Mapping[str, NDArray[Any]],
         hooks: Sequence[MakeHooks] = (),
         length: float = 1,
         rate_factor: float = 1,
@@ -114,9 +113,8 @@ class Compressor:
         }
         procedure = Procedure(
             stops_early=False,
-            initial=tensors and {name: torch.from_numpy(each) for name, each in tensors.items()},
+            initial={name: torch.from_numpy(each) for name, each in tensors.items()},
             teaching=teaching,
-            temperature=self.temperature,
             hooks=hooks,
         )
         [run] = self.stages.train({label: with_values(self.recipe, values)}, data, procedure)

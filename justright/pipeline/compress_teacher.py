@@ -7,14 +7,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from justright.analysis.ensembles import Predicted, combine, logarithm, softmax
+from justright.analysis.ensembles import Predicted, combine
 from justright.compress.description import compact
 from justright.compress.goals import Scores
 from justright.compress.tidying import Tensors, with_digits
 from justright.data.arrays import Rows, TrainingData
 from justright.data.binning import Ramps
 from justright.data.loading import AnyPreprocessing, load_any_preprocessing, load_training_data
-from justright.data.preprocessing import NumberTargets
+from justright.data.preprocessing import NumberTargets, Preprocessing
 from justright.data.subsets import with_held_out
 from justright.engine.randomness import generator
 from justright.models import ModelInfo
@@ -24,7 +24,6 @@ from justright.pipeline.stages import Stages
 from justright.serving.inputs import ModelInputs
 from justright.serving.predictor import Predictor
 
-TEMPERATURE = 2.0
 _TAUGHT_ROWS = 40_000  # a smaller table is filled up with rows of our own making
 _MOST_TAUGHT_VALUES = 50_000_000
 _ROWS_BETWEEN_POLLS = 512
@@ -39,11 +38,11 @@ class Teacher:
     data: TrainingData  # the student's own training and validation rows
     scores: Scores
     x: NDArray[Any]  # the training rows, then any made-up ones
-    answers: NDArray[Any]  # (rows, outputs): softened probabilities, or standardized values
+    answers: NDArray[Any]  # (rows, outputs): calibrated probabilities, or standardized values
 
     @classmethod
     def of(cls, source: ModelInfo, trained: JobRuns, stages: Stages, seed: int) -> Self:
-        """Members that trained on the student's validation rows would leak them, and are left out."""
+        """Members that trained on the student's validation rows would leak them, and stay out."""
         weights = {member.run_id: member.weight for member in source.members}
         said = {run.id: Predicted.of(run.held_out()) for run in trained.runs}
         student = max(
@@ -53,7 +52,7 @@ class Teacher:
         weights = {run: w for run, w in weights.items() if np.array_equal(said[run].rows, rows)}
         ensemble = combine([said[run] for run in weights], list(weights.values()))
 
-        preprocessing = compact(load_any_preprocessing(stages.dataset_folder))
+        preprocessing = _compact(load_any_preprocessing(stages.dataset_folder))
         data = with_held_out(load_training_data(stages.dataset_folder, preprocessing), rows)
         x = data.train.x if stages.dataset.is_images else _filled_up(data.train.x, seed)
         files = deliver(trained, weights, source.id, preprocessing=preprocessing).files
@@ -71,6 +70,12 @@ class Teacher:
         else:
             labelled += label_share * y
         return Rows(self.x, answers)
+
+
+def _compact(preprocessing: AnyPreprocessing) -> AnyPreprocessing:
+    """A network of few columns leans on each, and would notice a coarse scale."""
+    is_wide = isinstance(preprocessing, Preprocessing) and len(preprocessing.features) > 100
+    return compact(preprocessing) if is_wide else compact(preprocessing, input_bits=9)
 
 
 def _filled_up(x: NDArray[Any], seed: int) -> NDArray[Any]:
@@ -92,10 +97,8 @@ def _answers(
     outputs = np.concatenate(pieces)
     if isinstance(target := preprocessing.target, NumberTargets):
         scales = target.scales.values()
-        columns = [scale.standardize(each) for scale, each in zip(scales, outputs.T, strict=True)]
-    else:
-        columns = list(softmax(logarithm(outputs.T) / TEMPERATURE))
-    return np.stack(columns, axis=1, dtype=np.float32)
+        outputs = (outputs - [each.center for each in scales]) / [each.spread for each in scales]
+    return outputs.astype(np.float32)
 
 
 def starting_point(tensors: Mapping[str, NDArray[Any]]) -> tuple[Tensors, Ramps | None]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from hashlib import sha256
+from typing import Any
 
 import safetensors.numpy
 
@@ -96,12 +97,21 @@ def deliver(
         warnings=_warnings(calibration, runs[0].spec.rows.folds),
     )
     files = {
-        bundle.INFO_FILE: bundle.info_file(info),
+        **_described(info),
         **network_files(nets, onnx_file, preprocessing),
         bundle.CALIBRATION_FILE: calibration.model_dump_json(indent=1).encode(),
-        bundle.CARD_FILE: model_card(info).encode(),
     }
     return Delivered(info, files)
+
+
+def amended(model: Delivered, **fields: Any) -> Delivered:
+    """With more that is known of it, in its files too."""
+    info = model.info.model_copy(update=fields)
+    return Delivered(info, {**model.files, **_described(info)})
+
+
+def _described(info: ModelInfo) -> dict[str, bytes]:
+    return {bundle.INFO_FILE: bundle.info_file(info), bundle.CARD_FILE: model_card(info).encode()}
 
 
 def member_name(place: int) -> str:
