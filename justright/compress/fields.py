@@ -48,7 +48,7 @@ def successor(text: str) -> str:
 
 class Fields:
     def __init__(self, stream: Stream, usual: Mapping[str, Sequence[Any]]) -> None:
-        """`usual` has further guesses by a field's name. `name[]` stands for a list's items."""
+        """`usual` has further guesses by a field's name. `name[]` stands for its items."""
         self._stream, self._usual = stream, usual
         self._after: defaultdict[bytes, Floats] = defaultdict(lambda: np.zeros(256))
         self._last_real: dict[str, float] = {}
@@ -92,8 +92,9 @@ class Fields:
         if self._stream.flag(list(value) != keys, (name, "keys"), 0.03):
             keys = self._list(list(value), "keys", keys, depth)
             require(all(isinstance(key, str) for key in keys), "a field has no name")
+        others = self._usual.get(f"{name}[]", ())
         return {
-            key: self.code(value.get(key), key, [guess[key]] if key in guess else [], depth)
+            key: self.code(value.get(key), key, [guess[key]] if key in guess else others, depth)
             for key in keys
         }
 

@@ -4,11 +4,11 @@ import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import isfinite, prod
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import NonNegativeInt, TypeAdapter
+from pydantic import Field, NonNegativeInt, TypeAdapter
 
 from justright.compress.description import UNREAD, code_network, code_preprocessing, without_scales
 from justright.compress.fields import Fields
@@ -27,7 +27,7 @@ Coder = Literal["range", "huffman", "plain"]
 Tensors = Mapping[str, NDArray[Any]]
 
 _CODERS = get_args(Coder)
-_SHAPES = TypeAdapter(dict[str, tuple[NonNegativeInt, ...]])
+_LISTED = TypeAdapter(list[tuple[str, Annotated[tuple[NonNegativeInt, ...], Field(max_length=8)]]])
 _WORK_PER_TENSOR = 4096
 
 
@@ -90,6 +90,8 @@ def _code(stream: Stream, model: CodedModel | None, coder: Coder) -> CodedModel:
 def _check_fit(stream: Stream, network: NetworkSpec, preprocessing: AnyPreprocessing) -> None:
     shape = input_shape(preprocessing)
     require(min(*shape, output_count(preprocessing)) > 0, "it has no inputs or no outputs")
+    if isinstance(target := preprocessing.target, ClassTarget):
+        require(len(set(target.classes)) == len(target.classes), "it names a class twice")
     if not isinstance(preprocessing, ImagePreprocessing):
         require(isinstance(network, Mlp | Linear), "its network cannot read a table")
         return
@@ -106,10 +108,8 @@ def _code_layout(
 ) -> list[Slot]:
     shapes = {name: given[name].shape for name in sorted(given)}
     if isinstance(network, Pretrained):
-        listed = Fields(stream, {}).code([[name, *shapes[name]] for name in shapes], "tensors")
-        require(isinstance(listed, list), "it lists no tensors")
-        stored = _SHAPES.validate_python({str(each[0]): each[1:] for each in listed})
-        return [Slot(name, shape) for name, shape in stored.items()]
+        listed = Fields(stream, {}).code([[name, list(shapes[name])] for name in shapes], "tensors")
+        return [Slot(*each) for each in _LISTED.validate_python(listed)]
     ramps = None
     if isinstance(network, Mlp | Linear) and stream.flag(RAMP_COLUMNS in given, "ramps", 0.2):
         ramps = stream.number(len(given.get(RAMP_COLUMNS, ())), "ramps", 6)

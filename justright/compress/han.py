@@ -16,9 +16,11 @@ def code_han(stream: Stream, tensor: NDArray[np.float32], huffman: bool) -> NDAr
     """A gap that is too long for its bits is bridged by entries that hold zero."""
     places = np.flatnonzero(tensor)
     values, skipped = tensor.ravel()[places], np.diff(places, prepend=-1) - 1
-    table = np.unique(np.append(values.view(np.uint32), np.uint32(0)))
+    # As floats, which NumPy sorts. It would hash integers, and be slow if they all differ.
+    table = np.sort(np.unique(np.append(values, np.float32(0))).view(np.uint32))
     code_bits = (len(table) - 1).bit_length()
-    if len(table) > _LONGEST_TABLE or 32 * len(table) > (32 - code_bits) * len(values):
+    pays = len(table) <= _LONGEST_TABLE and 32 * len(table) < (32 - code_bits) * len(values)
+    if not pays or np.isnan(values).any():
         table, code_bits = table[:0], 32
     width = stream.below(_best_width(skipped, code_bits, huffman), _WIDEST_GAP + 1)
 

@@ -5,12 +5,13 @@ from numpy.typing import NDArray
 
 from justright.compress.adaptive import code_adaptively, code_falling, code_flags
 from justright.compress.magnitudes import Magnitudes
-from justright.compress.stream import Flags, Floats, Stream
+from justright.compress.pattern import code_pattern, work_for
+from justright.compress.stream import FREE_WORK, Flags, Floats, Stream
+from justright.compress.walk import Signs
 
 Tensor = NDArray[np.float32]
-Signs = NDArray[np.int8]
 
-_WORK_PER_PLACE, _WORK_PER_WEIGHT = 2, 4
+_WORK_PER_WEIGHT = 4
 _PLACES_AT_ONCE = 2**20
 _DENSITIES = np.cumprod([1.0, *[0.8] * 63])
 
@@ -43,9 +44,12 @@ class RangedTensors:
 
     def _pattern(self, block: Tensor) -> Signs:
         stream, is_kept = self._stream, block != 0
-        stream.spend(_WORK_PER_PLACE * block.size)
+        stream.spend(block.size)
         if stream.flag(is_kept.all(), "full", 0.2):
             return self._signed(block, np.ones_like(is_kept))
+        is_affordable = stream.work + work_for(block.shape) < FREE_WORK // 2
+        if stream.flag(is_affordable, "by surroundings", 0.8):
+            return code_pattern(stream, np.where(is_kept, np.copysign(1, block), 0).astype(np.int8))
         is_kept = _by_fullness(stream, is_kept.reshape(len(block), -1))
         return self._signed(block, is_kept.reshape(block.shape))
 

@@ -23,7 +23,7 @@ _models, _queue = constriction.stream.model, constriction.stream.queue
 _BERNOULLI = _models.Bernoulli(perfect=False)
 
 # A file may ask its reader for this much work, in units of about one weight.
-FREE_WORK, WORK_PER_BYTE = 2**25, 1024
+FREE_WORK, WORK_PER_BYTE = 2**25, 256
 _WORK_PER_CALL = 64
 _LONGEST_NUMBER = 1100  # bits
 

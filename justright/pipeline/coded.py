@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,14 +13,17 @@ from numpy.typing import NDArray
 from justright.analysis.ensembles import Predicted
 from justright.analysis.held_out import HeldOut
 from justright.compress.file import CodedModel, decode, recalibrated
-from justright.compress.layout import output_count
+from justright.compress.frame import AGAIN
+from justright.compress.layout import Shape, output_count
 from justright.data.arrays import Rows, TrainingData
 from justright.data.images.preprocessing import ImagePreprocessing
+from justright.data.preprocessing import ClassTarget
+from justright.data.wording import quoted
 from justright.errors import InvalidInput
 from justright.export.ensemble import export_bare, export_ensemble
 from justright.export.graph import Net
 from justright.models import Calibration, TemperatureCalibration
-from justright.pipeline.delivery import calibrate, deliver, member_name
+from justright.pipeline.delivery import calibrate, deliver, member_name, network_files
 from justright.pipeline.finishing import (
     HELD_OUT_FILE,
     TRACED_FILE,
@@ -29,9 +33,10 @@ from justright.pipeline.finishing import (
     JobRuns,
 )
 from justright.serving import bundle
-from justright.serving.predictor import ROWS_AT_ONCE
+from justright.serving.predictor import ROWS_AT_ONCE, BarePredictor
 from justright.serving.session import open_session
-from justright.spec.networks import Linear, Mlp, NetworkSpec
+from justright.settings import Settings
+from justright.spec.networks import Linear, Mlp, NetworkSpec, Pretrained
 from justright.spec.runs import RunSpec
 
 if TYPE_CHECKING:
@@ -54,33 +59,70 @@ def deliver_coded(stages: "Stages", run: FinishedRun, content: bytes, held_out: 
     content = recalibrated(content, model, calibration.numbers)
 
     model = decode(content)
-    net = net_of(model)
+    net = _net_of(model)
     files = {
         WEIGHTS_FILE: safetensors.numpy.save(dict(model.tensors)),
         HELD_OUT_FILE: scored.to_bytes(),
         TRACED_FILE: net.traced or b"",
     }
     trained = JobRuns(stages.dataset, stages.dataset_folder, [replace(run, read=files.__getitem__)])
-    exported = (_as_stored(calibration, model.calibration), onnx_of(model))
+    exported = (_as_stored(calibration, model.calibration), _onnx_of(model))
     delivered = deliver(
         trained, {run.id: 1}, stages.model_id, stages.job_id, model.preprocessing, exported
     )
     return replace(delivered, files={**delivered.files, bundle.COMPRESSED_FILE: content})
 
 
-def onnx_of(model: CodedModel) -> bytes:
-    return export_ensemble([net_of(model)], [1.0], model.preprocessing, model.calibration)[0]
+def load_compressed(path: str | Path) -> BarePredictor:
+    """Predict straight from a compressed file."""
+    path = Path(path)
+    model = _open(path)
+    target = model.preprocessing.target
+    targets = [target.column] if isinstance(target, ClassTarget) else list(target.scales)
+    return BarePredictor(
+        path.name, _onnx_of(model), model.preprocessing, model.calibration, targets
+    )
 
 
-def net_of(model: CodedModel) -> Net:
+def decompress(path: Path) -> dict[str, bytes]:
+    """The ONNX file, the weights and the preprocessing, as they are in the model's bundle."""
+    model = _open(path)
+    return network_files([_net_of(model)], _onnx_of(model), model.preprocessing)
+
+
+def _open(path: Path) -> CodedModel:
+    """A user's file may come from anyone, so it cannot choose what is downloaded or opened."""
+    model = decode(path.read_bytes(), path.name)
+    if isinstance(model.network, Pretrained) and model.network.backbone not in Settings().backbones:
+        raise InvalidInput(
+            f"{path.name} needs the backbone {quoted(model.network.backbone)}, which would be "
+            "downloaded or opened. To allow that, add it to JUSTRIGHT_BACKBONES."
+        )
+    if not model.calibration:
+        raise InvalidInput(f"{path.name} holds a model that was never calibrated. {AGAIN}")
+    return model
+
+
+def _onnx_of(model: CodedModel) -> bytes:
+    return export_ensemble([_net_of(model)], [1.0], model.preprocessing, model.calibration)[0]
+
+
+def _net_of(model: CodedModel) -> Net:
     net = Net(member_name(0), RunSpec(network=model.network), model.tensors)
     if isinstance(model.network, Mlp | Linear):
         return net
-    return replace(net, traced=_structure(model.network, model.preprocessing.model_dump_json()))
+    traced, shapes = _structure(model.network, model.preprocessing.model_dump_json())
+    if shapes != {name: tensor.shape for name, tensor in model.tensors.items()}:
+        raise InvalidInput(
+            "The compressed file's tensors do not fit its backbone as that loads here. "
+            "Use the backbone and the release of transformers that made it, or the model's bundle."
+        )
+    return replace(net, traced=traced)
 
 
 @lru_cache(8)
-def _structure(spec: NetworkSpec, preprocessing: str) -> bytes:
+def _structure(spec: NetworkSpec, preprocessing: str) -> tuple[bytes, dict[str, Shape]]:
+    """The traced network, and the shapes of its tensors. Only this needs torch."""
     import torch
 
     from justright.engine.networks.build import build_network
@@ -97,11 +139,12 @@ def _structure(spec: NetworkSpec, preprocessing: str) -> bytes:
             "This network does not export to ONNX, so its compressed file cannot be run. "
             "The log says why. Use another backbone."
         )
-    return traced
+    layout = network.layout
+    return traced, {**layout.weights, **layout.biases, **layout.statistics}
 
 
 def _outputs(model: CodedModel, x: NDArray[Any], poll: Callable[[], None]) -> NDArray[np.float32]:
-    session = open_session(export_bare(net_of(model), model.preprocessing))
+    session = open_session(export_bare(_net_of(model), model.preprocessing))
     step, pieces = ROWS_AT_ONCE["images" if x.ndim > 2 else "table"], []
     for top in range(0, len(x), step):
         poll()
