@@ -34,6 +34,12 @@ class CompressedFile(BaseModel):
     bound: Bound | None = Field(default=None, description="From the file's length in bits.")
     why_no_bound: str | None = None
 
+    @property
+    def bound_text(self) -> str | None:
+        if self.bound:
+            return f"By the file's length: {self.bound.statement}"
+        return self.why_no_bound and f"No bound from the file's length: {self.why_no_bound}"
+
 
 class CompressResult(CompressedFile):
     kind: Literal["compress"] = "compress"
@@ -47,3 +53,6 @@ class CompressResult(CompressedFile):
     )
     goal_met: bool = Field(description="False if even the best file scores worse than allowed.")
     notes: list[str] = []
+
+    def ratio_of(self, file: FileScore) -> float:
+        return self.ratio * self.bytes / file.bytes

@@ -1,6 +1,7 @@
 """The page of each kind of job, and of a single run."""
 
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -11,13 +12,16 @@ from justright.app.dependencies import Database
 from justright.app.pages.rendering import render
 from justright.app.pages.setting_rows import auto_rows, study_rows
 from justright.app.pages.settings_text import headline, lesson_fields, own_fields, train_fields
+from justright.charts.compression import frontier_figure
 from justright.charts.curves import curve_figures, stage_figures
 from justright.charts.lessons import lesson_figures
 from justright.charts.studies import band_figures, compared_figures, sweep_figures
 from justright.charts.theme import for_each_theme, plain
 from justright.charts.weights import histogram_figure
+from justright.compression import CompressResult
 from justright.findings import StudyResult
 from justright.results import LessonResult
+from justright.spec.compress import CompressJob
 from justright.spec.jobs import AutoJob, LessonJob, StagedJob, TrainJob
 from justright.spec.labels import BASELINE_LABEL, baseline_of
 from justright.spec.runs import RowChoice
@@ -50,7 +54,7 @@ def job_page(request: Request, db: Database, job_id: str) -> Response:
     if context["after"] <= MOST_EVENTS_REPLAYED:
         context["after"] = 0
     if isinstance(spec, StagedJob):
-        return render(request, "staged.html", context | _staged(spec, context["dataset"]))
+        return render(request, "staged.html", context | _staged(job, spec, context["dataset"]))
     return render(request, "job.html", context | _training(job, spec, context["dataset"]))
 
 
@@ -118,8 +122,13 @@ def _study(job: Job, spec: StudyJob, dataset: Dataset) -> Context:
     }
 
 
-def _staged(spec: StagedJob, dataset: Dataset) -> Context:
+def _staged(job: Job, spec: StagedJob, dataset: Dataset) -> Context:
+    frontier = None
+    if isinstance(spec, CompressJob) and isinstance(job.result, CompressResult):
+        draw = partial(frontier_figure, has_classes=bool(dataset.classes), max_bytes=spec.max_bytes)
+        frontier = for_each_theme(draw, job.result)
     return {
+        "frontier": frontier,
         "fields": list(own_fields(type(spec), spec).values()),
         "figures": for_each_theme(stage_figures, dataset),
     }

@@ -9,11 +9,12 @@ from fastapi import APIRouter, Request, Response
 from justright.app.dependencies import Database, Shared
 from justright.app.pages.paging import PageNumber, page_of
 from justright.app.pages.rendering import render
-from justright.app.pages.settings_text import headline
+from justright.app.pages.settings_text import headline, own_fields
 from justright.charts import models as charts
 from justright.charts.theme import for_each_theme
 from justright.models import ConformalCalibration, Confusion, Model
 from justright.serving.bundle import PREPROCESSING_FILE
+from justright.spec.compress import CompressJob
 from justright.spec.jobs import TrainJob
 from justright.store import datasets, jobs, models
 
@@ -61,6 +62,7 @@ def model_page(request: Request, shared: Shared, model_id: str) -> Response:
         "mistakes": _commonest_mistakes(confusion) if confusion else [],
         "has_many_classes": len(model.classes) > charts.MOST_CLASSES_WITH_COUNTS,
         "row_fields": fields,
+        "compress_fields": own_fields(CompressJob, None),
     }
     return render(request, "model.html", context)
 

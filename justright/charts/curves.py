@@ -42,7 +42,8 @@ def stage_figures(dataset: DatasetInfo, theme: Theme) -> dict[str, Figure]:
         ]
         figure["layout"].update(shapes=[], annotations=[], meta={"stage": marks})
         figure["layout"]["xaxis"]["title"]["text"] = "Epoch, over all stages"
-        figure["layout"]["xaxis"]["unifiedhovertitle"] = {"text": "%{text}"}
+        for trace in figure["data"][:-1]:
+            trace["hovertemplate"] = "%{y}"  # The last line alone names the stage.
     return figures
 
 

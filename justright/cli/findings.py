@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from justright.cli.progress import show_figure
+from justright.cli.terminal import aligned
 from justright.findings import Change, SettingScore, StudyResult
 from justright.views import Job
 
@@ -30,10 +31,7 @@ def describe_study(job: Job) -> Iterator[str]:
     for place, row in enumerate(result.ranking):
         if place < _ROWS_SHOWN or row.is_baseline:
             table.append(_cells(row) + [show_figure(getattr(row, name)) for name in sizes])
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    for label, *cells in table:
-        figures = (cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))
-        yield "  ".join([label.ljust(widths[0]), *figures])
+    yield from aligned(table)
     if hidden := len(result.ranking) - len(table) + 1:
         yield f"... and {hidden} more. --json has them all."
     scores = (f"{each.label.lower()} {show_figure(each.score)}" for each in result.references)

@@ -1,6 +1,7 @@
 """Submit a job and see it through: its progress, Ctrl-C, and how it ended."""
 
 import sys
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -20,8 +21,13 @@ AsJson = Annotated[
 ]
 
 
-def run_job(client: "Client", spec: JobSpec, as_json: bool) -> "Job":
-    """Return only if the job succeeds, having printed its summary."""
+def run_job(
+    client: "Client",
+    spec: JobSpec,
+    as_json: bool,
+    describe: Callable[["Job"], Iterable[str]] = lambda _: (),
+) -> "Job":
+    """Return only if the job succeeds, having printed what `describe` says and its summary."""
     from justright.cli.effects import describe_effects
     from justright.cli.findings import describe_diagnosis, describe_study
     from justright.cli.progress import show_progress
@@ -47,6 +53,7 @@ def run_job(client: "Client", spec: JobSpec, as_json: bool) -> "Job":
             *describe_effects(job),
             *describe_diagnosis(job),
             *describe_study(job),
+            *describe(job),
             job.result.summary,
         ):
             tell(line)

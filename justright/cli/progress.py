@@ -1,6 +1,6 @@
 """A job as it trains: a live bar in a terminal, and plain lines anywhere else."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from typing import TextIO
 
@@ -8,7 +8,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from justright.client import ConnectionLost, JobEvent
-from justright.views import FINISHED, Job, PointEvent
+from justright.spec.jobs import STAGED_KINDS
+from justright.views import FINISHED, Job, PointEvent, Run
 
 
 def show_progress(job: Job, events: Iterable[JobEvent], file: TextIO) -> Job:
@@ -21,15 +22,19 @@ def show_progress(job: Job, events: Iterable[JobEvent], file: TextIO) -> Job:
         TextColumn("{task.description}", markup=False),
         console=console,
     )
-    # A lesson has no epochs to count, so its bar only pulses.
+    # With no count of epochs or runs that is known at the start, the bar only pulses.
     limit = job.spec.training.max_epochs if job.spec.kind == "train" else None
-    of_many = len(job.runs) > 1 or job.spec.kind == "auto"
+    is_staged = job.kind in STAGED_KINDS
+    of_many = not is_staged and (len(job.runs) > 1 or job.spec.kind == "auto")
     task = bar.add_task("", total=(len(job.runs) or None) if of_many else limit)
     epochs = 0
     shown = ""
+    listed: set[str] = set()
     with bar if live else nullcontext():
         for event in events:
-            if isinstance(event, PointEvent) and of_many:
+            if isinstance(event, PointEvent) and is_staged:
+                line = _stage_line(job, event) if live else ""
+            elif isinstance(event, PointEvent) and of_many:
                 epochs += 1
                 line = f"{_runs_line(job)}, {epochs:,} epochs in all" if live else ""
             elif isinstance(event, PointEvent):
@@ -39,7 +44,9 @@ def show_progress(job: Job, events: Iterable[JobEvent], file: TextIO) -> Job:
                 line = "Lost the server. Reconnecting..."
             else:
                 job = event
-                line = _waiting_line(job)
+                for ended in _newly_ended(job, listed) if is_staged else ():
+                    console.out(ended, highlight=False)
+                line = _waiting_line(job) or (_stage_line(job) if is_staged and live else "")
                 if of_many:
                     bar.update(task, completed=_ended(job))
             if line and line != shown:
@@ -65,6 +72,33 @@ def _point_line(point: PointEvent, limit: int | None, brief: bool) -> str:
     return "  ".join([f"epoch {point.epoch}/{limit}", *shown])
 
 
+def _stage_line(job: Job, point: PointEvent | None = None) -> str:
+    """A point may come before the news of its run, and is then passed over."""
+    running = {run.id: run for run in job.runs if run.state == "running"}
+    if point is None:
+        return next(map(_stage_name, running.values()), "" if job.state in FINISHED else "Working")
+    if point.run_id not in running:
+        return ""
+    name = _stage_name(running[point.run_id])
+    return f"{name}  epoch {point.epoch}  val loss {show_figure(point.val_loss)}"
+
+
+def _newly_ended(job: Job, listed: set[str]) -> Iterator[str]:
+    """A line for each run that has ended and is not in `listed`, which it then joins."""
+    for run in job.runs:
+        if run.outcome and run.id not in listed:
+            listed.add(run.id)
+            kept = run.outcome.best if run.state == "succeeded" else None
+            scores = kept and (
+                f"val loss {show_figure(kept.val_loss)}  val error {show_figure(kept.val_error)}"
+            )
+            yield f"{_stage_name(run)}  epochs {run.epoch}  {scores or run.state}"
+
+
+def _stage_name(run: Run) -> str:
+    return f"stage {run.stage}: {run.label}"
+
+
 def show_figure(value: float | None) -> str:
     if value is None:
         return "-"
@@ -82,9 +116,11 @@ def _waiting_line(job: Job) -> str:
         return "Cancelling..."
     if job.state == "queued":
         return "Queued"
+    if job.kind in ("train", *STAGED_KINDS):
+        return ""
     if len(job.runs) > 1:
         return _runs_line(job)
-    return "" if job.spec.kind == "train" else "Running"
+    return "Running"
 
 
 def _runs_line(job: Job) -> str:

@@ -3,6 +3,7 @@
 import json
 import sys
 import unicodedata
+from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel
 
@@ -16,6 +17,14 @@ def printable(text: str) -> str:
         ascii(character)[1:-1] if unicodedata.category(character) in _UNPRINTABLE else character
         for character in text
     )
+
+
+def aligned(table: Sequence[Sequence[str]]) -> Iterator[str]:
+    """A table's lines: its first column to the left, and the others to the right."""
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for label, *cells in table:
+        figures = (cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))
+        yield "  ".join([label.ljust(widths[0]), *figures])
 
 
 def say(line: str = "") -> None:

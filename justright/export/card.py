@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from justright.compression import ratio_text
 from justright.models import ModelInfo, TemperatureCalibration
 
 _MOST_LISTED = 100
@@ -53,7 +54,15 @@ def _what_it_is(model: ModelInfo) -> Iterator[str]:
         yield f"- Columns that a row needs: {_texts(model.features)}"
     yield f"- Networks: {', '.join(f'{count} × {kind}' for kind, count in networks.items())}"
     yield f"- Parameters: {model.parameters:,}"
-    yield f"- Regularizers: {', '.join(['early stopping', *regularizers])}"
+    if file := model.compressed:
+        yield (
+            f"- Compressed: decoded from a file of {file.bytes:,} bytes, which is "
+            f"{ratio_text(file.ratio)} smaller than the original's parameters"
+        )
+        if file.bound_text:
+            yield f"- {file.bound_text}"
+    else:
+        yield f"- Regularizers: {', '.join(['early stopping', *regularizers])}"
     yield f"- Made: {model.created_at:%Y-%m-%d}"
     yield f"- SHA-256 of `model.onnx`: {model.onnx_sha256}"
 

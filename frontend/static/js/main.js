@@ -1,19 +1,21 @@
 // Bring the page to life: each element with a data-view gets the function of that name.
 
+import { kinds, remedies, revise } from "./dataset/changes.js";
+import { upload } from "./dataset/upload.js";
 import { newJob } from "./forms/new-job.js";
 import { samples } from "./forms/samples.js";
-import { upload } from "./forms/upload.js";
 import { localMoment } from "./format.js";
 import { jobList } from "./job-list.js";
 import { lesson } from "./job/lesson.js";
 import { job } from "./job/page.js";
 import { model } from "./model/page.js";
+import { compressForm } from "./staged/compress-form.js";
 import { staged } from "./staged/page.js";
 import { auto } from "./study/auto.js";
 import { study } from "./study/page.js";
 import { onEachPage } from "./navigation.js";
 
-const VIEWS = { auto, job, jobList, lesson, model, newJob, samples, staged, study, upload };
+const VIEWS = { auto, compressForm, job, jobList, kinds, lesson, model, newJob, remedies, revise, samples, staged, study, upload };
 
 onEachPage((main) => {
   for (const time of main.querySelectorAll("time")) time.textContent = localMoment(time.dateTime);
