@@ -3,18 +3,19 @@
 from fastapi import APIRouter, Request, Response
 
 from justright.app.dependencies import Database
-from justright.app.pages import job_pages, new_job
+from justright.app.pages import dataset_pages, job_pages, new_job
 from justright.app.pages.cards import INDEX, card_titles, find_card
 from justright.app.pages.paging import PageNumber, page_of
 from justright.app.pages.rendering import render
 from justright.app.pages.settings_text import headline, lesson_fields
 from justright.data.samples import SAMPLES
 from justright.spec.jobs import LessonJob
-from justright.store import datasets, jobs
+from justright.store import jobs
 
 router = APIRouter(include_in_schema=False)
 router.include_router(new_job.router)  # first, or "new" would be read as a job's id
 router.include_router(job_pages.router)
+router.include_router(dataset_pages.router)
 
 
 @router.get("/")
@@ -24,20 +25,6 @@ def jobs_page(request: Request, db: Database, page: PageNumber = 1) -> Response:
     if page == 1 and not listed.rows:
         return render(request, "welcome.html", {"samples": SAMPLES.values()})
     return render(request, "jobs.html", {"page": listed, "headline": headline})
-
-
-@router.get("/datasets")
-def datasets_page(request: Request, db: Database, page: PageNumber = 1) -> Response:
-    with db.begin() as tx:
-        listed = page_of(datasets.list_recent, tx, page)
-    return render(request, "datasets.html", {"page": listed, "samples": SAMPLES.values()})
-
-
-@router.get("/datasets/{dataset_id}")
-def dataset_page(request: Request, db: Database, dataset_id: str) -> Response:
-    with db.begin() as tx:
-        dataset = datasets.get(tx, dataset_id)
-    return render(request, "dataset.html", {"dataset": dataset})
 
 
 @router.get("/lessons")

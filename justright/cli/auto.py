@@ -10,19 +10,9 @@ from justright.cli.spec_options import checked
 from justright.spec.jobs import AutoJob
 
 _BUDGET = AutoJob.model_fields["time_budget_s"]
-_SHARED = {
-    "file",
-    "target",
-    "task",
-    "split_column",
-    "keep_columns",
-    "image_size",
-    "seed",
-    "as_json",
-}
 
 
-@partial(with_run_options, only=_SHARED)
+@partial(with_run_options, only={"seed", "as_json"})
 def auto(
     request: Request,
     time_budget: Annotated[

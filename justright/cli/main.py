@@ -5,7 +5,19 @@ import sys
 
 import typer
 
-from justright.cli import auto, inspect, lesson, models, predict, service, study, train
+from justright.cli import (
+    auto,
+    compress,
+    dataset,
+    decompress,
+    inspect,
+    lesson,
+    models,
+    predict,
+    service,
+    study,
+    train,
+)
 from justright.cli.errors import one_line_errors
 from justright.cli.run_options import EPILOG
 
@@ -24,8 +36,11 @@ app.command(epilog=EPILOG)(study.study)
 for on_models in (predict.predict, models.test, models.download, models.combine):
     app.command()(on_models)
 app.command()(auto.auto)
+app.command()(compress.compress)
 app.command()(lesson.lesson)
 app.command()(inspect.inspect)
+app.command()(dataset.dataset)
+app.command()(decompress.decompress)
 
 
 def main() -> None:

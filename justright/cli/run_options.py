@@ -1,25 +1,23 @@
 """The options that `train`, `study` and `auto` share: a file, and how to train on it."""
 
 import inspect
-from collections.abc import Callable, Container
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from functools import wraps
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from justright.cli.data_options import Source, source
+from justright.cli.dataset import summary
 from justright.cli.following import AsJson, run_job
-from justright.cli.spec_options import checked, describe_choices, describe_field, train_spec
+from justright.cli.option_groups import with_options
+from justright.cli.spec_options import describe_choices, describe_field, train_spec
 from justright.cli.terminal import note, say
-from justright.spec.datasets import DatasetOptions, Task
 from justright.spec.jobs import AutoJob, TrainJob
 from justright.spec.study import StudyJob
 
 if TYPE_CHECKING:
     from justright.views import Job
-
-_DATASET = DatasetOptions.model_fields
 
 EPILOG = "\n\n".join(
     "\n  ".join([f"\b\n{title}, with their defaults:", *describe_choices(field)])
@@ -29,8 +27,7 @@ EPILOG = "\n\n".join(
 
 @dataclass(frozen=True)
 class Request:
-    file: Path
-    options: DatasetOptions
+    data: Source
     spec: TrainJob  # with no dataset yet
     as_json: bool
 
@@ -41,49 +38,23 @@ class Request:
         tell = note if self.as_json else say
 
         with Client.from_environment() as client:
-            dataset = client.upload(self.file, self.options)
-            splits = dataset.splits
-            tell(
-                f"{dataset.name}: {dataset.task}, {dataset.rows:,} rows "
-                f"({splits.train:,} train, {splits.validation:,} validation, {splits.test:,} test)"
-            )
-            for warning in dataset.warnings:
-                tell(f"Warning: {warning}")
+            dataset = self.data.dataset(client)
+            for line in summary(dataset):
+                tell(line)
             return run_job(client, spec.model_copy(update={"dataset_id": dataset.id}), self.as_json)
 
 
 def with_run_options(
-    command: Callable[..., None], only: Container[str] | None = None
+    command: Callable[..., None], only: Collection[str] | None = None
 ) -> Callable[..., None]:
-    """Show Typer the shared options in place of the command's first parameter, a Request."""
-    offered = inspect.signature(_request).parameters
-    shared = {name: each for name, each in offered.items() if only is None or name in only}
-    _, *own = inspect.signature(command).parameters.values()
-
-    @wraps(command)
-    def wrapper(**options: Any) -> None:
-        command(_request(**{name: options.pop(name) for name in shared}), **options)
-
-    parameters = [*shared.values(), *own]
-    vars(wrapper)["__signature__"] = inspect.Signature(parameters)
-    wrapper.__annotations__ = {each.name: each.annotation for each in parameters}
-    return wrapper
+    """The command gets a Request. `only` limits the options, but for those about the data."""
+    offered = None if only is None else {*only, *inspect.signature(source).parameters}
+    return with_options(_request, offered)(command)
 
 
+@with_options(source)
 def _request(
-    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="The data.")],
-    target: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help=_DATASET["target"].description)
-    ] = None,
-    task: Annotated[Task | None, typer.Option(help=_DATASET["task"].description)] = None,
-    split_column: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help=_DATASET["split_column"].description)
-    ] = None,
-    keep_columns: Annotated[
-        list[str] | None,
-        typer.Option("--keep-column", metavar="COLUMN", help=_DATASET["keep_columns"].description),
-    ] = None,
-    image_size: Annotated[int | None, typer.Option(help=_DATASET["image_size"].description)] = None,
+    data: Source,
     regularizers: Annotated[
         list[str] | None,
         typer.Option(
@@ -131,16 +102,6 @@ def _request(
     ] = None,
     as_json: AsJson = False,
 ) -> Request:
-    options = checked(
-        DatasetOptions,
-        {
-            "target": target,
-            "task": task,
-            "split_column": split_column,
-            "keep_columns": keep_columns or [],
-            "image_size": image_size,
-        },
-    )
     fields = {
         "seed": seed,
         "network.type": network,
@@ -152,6 +113,4 @@ def _request(
         "early_stopping.patience": patience,
         "early_stopping.monitor": monitor,
     }
-    return Request(
-        file, options, train_spec(fields, regularizers or [], assignments or []), as_json
-    )
+    return Request(data, train_spec(fields, regularizers or [], assignments or []), as_json)

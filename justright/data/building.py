@@ -17,7 +17,13 @@ from justright.data.images.building import build_images
 from justright.data.info import Column, DatasetInfo
 from justright.data.leaks import leak_suspicions
 from justright.data.limits import check_limit
-from justright.data.partition import ID_LENGTH, Partition, check_enough, hash_columns, partition_rows
+from justright.data.partition import (
+    ID_LENGTH,
+    Partition,
+    check_enough,
+    hash_columns,
+    partition_rows,
+)
 from justright.data.profiling import write_sample
 from justright.data.reading import Table, open_upload
 from justright.data.roles import feature_columns, split_column, target_names, with_kept_columns

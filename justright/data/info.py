@@ -60,6 +60,7 @@ class DatasetInfo(Inspection):
     classes: list[str] = Field(description="In the order of the outputs. Empty for regression.")
     splits: Splits
     split_by: SplitBy = "random"
+    split_column: str | None = Field(default=None, description="The one that it is split by.")
     units: int | None = Field(
         default=None,
         description="Among the train and validation rows, counting copies and each group once.",

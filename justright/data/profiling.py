@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import date
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,7 @@ import polars as pl
 
 from justright.data.folder import SAMPLE_FILE
 from justright.data.info import DatasetInfo
+from justright.data.preprocessing import Floats
 from justright.data.profile import Bar, ColumnProfile, Distribution, Profile
 from justright.data.splitting import Mask
 
@@ -87,23 +87,24 @@ def _categories(keys: pl.Series, spelled: pl.Series) -> tuple[list[str | None], 
     return preview, Distribution(bars=bars, distinct=len(names))
 
 
-def _histogram(values: np.ndarray, write: Callable[[float], str]) -> Distribution:
-    distinct, counts = np.unique(values, return_counts=True)
-    low, high = float(distinct[0]), float(distinct[-1])
-    are_whole = bool((distinct % 1 == 0).all())
-    if len(distinct) == 1 or (are_whole and high - low < 2 * BINS):
-        rows = dict(zip(distinct.tolist(), counts.tolist(), strict=True))
-        steps = [low + step for step in range(int(high - low) + 1)]
-        bars = [Bar(label=write(value), rows=rows.get(value, 0)) for value in steps]
+def _histogram(values: Floats, write: Callable[[float], str]) -> Distribution:
+    low, high = float(values.min()), float(values.max())
+    if low == high or (high - low < 1e6 and (values % 1 == 0).all()):
+        # Each bin holds equally many whole numbers, or the bars would look like a comb.
+        width = 1 if high - low < 2 * BINS else (high - low) // BINS + 1
+        starts = [low + width * step for step in range(int((high - low) // width) + 1)]
+        ends = [start + (width - 1) for start in starts]
     else:
         # Weighted ends, because the width between them may not fit a float.
-        edges = [low * (1 - share) + high * share for share in np.linspace(0, 1, BINS + 1).tolist()]
-        in_bins = np.bincount(np.searchsorted(edges[1:-1], values, "right"), minlength=BINS)
-        bars = [
-            Bar(label=f"{write(start)} to {write(end)}", rows=count)
-            for (start, end), count in zip(pairwise(edges), in_bins.tolist(), strict=True)
-        ]
-    return Distribution(bars=bars, distinct=len(distinct), lowest=write(low), highest=write(high))
+        edges = [low * (1 - step / BINS) + high * (step / BINS) for step in range(BINS + 1)]
+        starts, ends = edges[:-1], edges[1:]
+    counts = np.bincount(np.searchsorted(starts[1:], values, "right"), minlength=len(starts))
+    bars = [
+        Bar(label=write(start) if start == end else f"{write(start)} to {write(end)}", rows=rows)
+        for start, end, rows in zip(starts, ends, counts.tolist(), strict=True)
+    ]
+    distinct = len(np.unique(values))
+    return Distribution(bars=bars, distinct=distinct, lowest=write(low), highest=write(high))
 
 
 def _exact(number: float) -> str:

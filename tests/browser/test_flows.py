@@ -116,7 +116,7 @@ def test_hostile_names_stay_text(page, site):
     expect(page.locator("main img")).to_have_count(0)
 
     page.get_by_role("link", name=target).click()
-    expect(page.get_by_role("rowheader").first).to_have_text(HOSTILE)
+    expect(page.get_by_role("heading", level=3).first).to_have_text(HOSTILE)
 
     classes = table("a,b,c", lambda score: quoted(HOSTILE) if score > 0 else "plain")
     dataset = site.http.post("/datasets", files={"file": ("c.csv", classes)}, data={"target": "c"})

@@ -28,8 +28,16 @@ def upload(page, name, text, target):
     confirm_upload(page)
 
 
+def make_dataset(page):
+    """The id of the new dataset, whose page is then open."""
+    page.get_by_role("button", name="Make the dataset").click()
+    page.wait_for_url("**/datasets/*")
+    return page.url.rpartition("/")[2]
+
+
 def confirm_upload(page):
-    """The id of the new dataset."""
-    page.get_by_role("button", name="Upload and continue").click()
+    """The id of the new dataset, for which the form of a new job is then open."""
+    dataset_id = make_dataset(page)
+    page.get_by_role("link", name="Train", exact=True).click()
     page.wait_for_url("**/jobs/new?dataset=*")
-    return page.url.rpartition("=")[2]
+    return dataset_id
