@@ -12,19 +12,15 @@ from justright.models import ModelInfo
 from justright.pipeline.coded import deliver_coded
 from justright.pipeline.compress_report import report
 from justright.pipeline.compress_search import Search
-from justright.pipeline.compress_steps import Compressor, Network
-from justright.pipeline.compress_teacher import Teacher, starting_point
+from justright.pipeline.compress_steps import BATCH_SIZE, Compressor, Network, retraining
+from justright.pipeline.compress_teacher import Teacher, ramps_of
 from justright.pipeline.delivery import amended
 from justright.pipeline.finishing import Delivered, JobRuns
 from justright.pipeline.stages import Stages
 from justright.spec.compress import CompressJob
 from justright.spec.networks import Linear, Mlp
-from justright.spec.regularizers import Augment, WeightDecay
-from justright.spec.runs import RunSpec, Training
 
-_RATE, _LINEAR_RATE = 0.003, 0.01
-_DECAY = 0.03
-_BATCH_SIZE = 128
+_RATE = 0.003
 # Steps in a stage. A network of torch modules is slow, so its own training sets the pace.
 _DENSE_STEPS, _MOST_STEPS, _SHARE_OF_TRAINING = 2500, 1200, 0.25
 _LABEL_SHARES = {"": 0.0, " and the labels": 0.5}
@@ -34,16 +30,15 @@ def compress(
     spec: CompressJob, source: ModelInfo, members: JobRuns, stages: Stages
 ) -> tuple[CompressResult, Delivered]:
     teacher = Teacher.of(source, members, stages, spec.seed)
-    tensors, ramps = starting_point(teacher.student.tensors())
     compressor = Compressor(
         stages,
-        _recipe(teacher.student.spec, spec.seed),
+        retraining(teacher.student.spec, spec.seed, _RATE),
         _steps(teacher) * spec.effort,
         teacher.preprocessing,
         teacher.data,
-        ramps,
+        ramps_of(teacher.student.tensors()),
     )
-    original = Network(teacher.student, tensors)
+    original = Network.of(teacher.student, "Original")
     if spec.max_bytes:
         _check_reachable(compressor, original, spec.max_bytes)
     compressor, distilled = _distil(compressor, original, teacher)
@@ -79,31 +74,12 @@ def compress(
     return report(file, source, teacher, search, chosen, allowance), amended(model, compressed=file)
 
 
-def _recipe(student: RunSpec, seed: int) -> RunSpec:
-    """The teacher and the lack of room regularize enough. Only augmentation is carried over."""
-    network = student.network
-    if isinstance(network, Mlp):
-        network = network.model_copy(update={"input_scale": False})
-    is_dense = isinstance(network, Linear | Mlp)
-    training = Training(
-        learning_rate=_LINEAR_RATE if isinstance(network, Linear) else _RATE,
-        schedule="cosine",
-        batch_size=_BATCH_SIZE if is_dense else min(student.training.batch_size, _BATCH_SIZE),
-        precision=student.training.precision,
-    )
-    augment = [each for each in student.regularizers if isinstance(each, Augment)]
-    regularizers = (*augment, WeightDecay(strength=_DECAY))
-    return RunSpec(seed=seed, network=network, training=training, regularizers=regularizers)
-
-
 def _steps(teacher: Teacher) -> float:
     spec, outcome = teacher.student.spec, teacher.student.outcome
     if isinstance(spec.network, Linear | Mlp):
         return _DENSE_STEPS
     assert outcome, "A model's members have ended"
-    trained = (
-        outcome.stopped_epoch * outcome.train_rows / min(spec.training.batch_size, _BATCH_SIZE)
-    )
+    trained = outcome.stopped_epoch * outcome.train_rows / min(spec.training.batch_size, BATCH_SIZE)
     return min(_MOST_STEPS, max(trained * _SHARE_OF_TRAINING, 100))
 
 

@@ -27,20 +27,52 @@ from justright.errors import JobFailed
 from justright.pipeline.coded import outputs_of
 from justright.pipeline.finishing import FinishedRun
 from justright.pipeline.stages import Stages
+from justright.spec.networks import Linear, Mlp
 from justright.spec.paths import with_values
-from justright.spec.runs import RunSpec
+from justright.spec.regularizers import Augment, WeightDecay
+from justright.spec.runs import RunSpec, Training
 
 SHARED_VALUES = 32
+BATCH_SIZE = 128
+_LINEAR_RATE = 0.01
+_DECAY = 0.03
 _POINTS_PER_STAGE = 6
 _CENTROID_RATE = 0.1  # a centroid moves all its weights at once
 
 
-@dataclass(frozen=True)
+def retraining(student: RunSpec, seed: int, rate: float) -> RunSpec:
+    """The lack of room regularizes enough. Only augmentation is carried over."""
+    network = student.network
+    if isinstance(network, Mlp):
+        network = network.model_copy(update={"input_scale": False})
+    is_dense = isinstance(network, Linear | Mlp)
+    training = Training(
+        learning_rate=_LINEAR_RATE if isinstance(network, Linear) else rate,
+        schedule="cosine",
+        batch_size=BATCH_SIZE if is_dense else min(student.training.batch_size, BATCH_SIZE),
+        precision=student.training.precision,
+    )
+    augment = [each for each in student.regularizers if isinstance(each, Augment)]
+    regularizers = (*augment, WeightDecay(strength=_DECAY))
+    return RunSpec(seed=seed, network=network, training=training, regularizers=regularizers)
+
+
+@dataclass(frozen=True, eq=False)
 class Network:
     """A network on its way to a file."""
 
     run: FinishedRun
     tensors: Tensors
+
+    @classmethod
+    def of(cls, run: FinishedRun, label: str) -> "Network":
+        """Without its ramps, and with its input scale folded into the weights."""
+        if not run.is_usable:
+            raise JobFailed(f"Training diverged in the stage '{label}'. Try another seed.")
+        tensors = {k: each for k, each in run.tensors().items() if not k.startswith("ramps.")}
+        if "input_scale" in tensors:
+            tensors["layers.0.weight"] = tensors["layers.0.weight"] * tensors.pop("input_scale")
+        return cls(run, drop_dead_units(run.spec.network, tensors))
 
     @property
     def weight_names(self) -> list[str]:
@@ -59,7 +91,7 @@ class Network:
         return replace(self, tensors=on_grid(self.tensors, names, share))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class File:
     label: str
     network: Network
@@ -98,7 +130,6 @@ class Compressor:
         length: float = 1,
         rate_factor: float = 1,
     ) -> Network:
-        """Without tensors, from the seeded start."""
         data, teaching = self.data, self.teaching
         if self.ramps:
             data, teaching = self.ramps.extend(data), teaching and self.ramps.added_to(teaching)
@@ -118,9 +149,7 @@ class Compressor:
             hooks=hooks,
         )
         [run] = self.stages.train({label: with_values(self.recipe, values)}, data, procedure)
-        if not run.outcome or run.outcome.stop_reason == "diverged":
-            raise JobFailed(f"Training diverged in the stage '{label}'. Try another seed.")
-        return Network(run, drop_dead_units(self.recipe.network, run.tensors()))
+        return Network.of(run, label)
 
     def prune(self, network: Network, keep: int, length: float = 1) -> Network:
         label = f"Prune to {keep:,} weights"

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from justright.analysis.ensembles import Predicted, combine
 from justright.compress.description import compact
 from justright.compress.goals import Scores
-from justright.compress.tidying import Tensors, with_digits
+from justright.compress.tidying import with_digits
 from justright.data.arrays import Rows, TrainingData
 from justright.data.binning import Ramps
 from justright.data.loading import AnyPreprocessing, load_any_preprocessing, load_training_data
@@ -101,14 +101,11 @@ def _answers(
     return outputs.astype(np.float32)
 
 
-def starting_point(tensors: Mapping[str, NDArray[Any]]) -> tuple[Tensors, Ramps | None]:
-    """A run's network with its input scale folded into the weights, and its ramps cut short."""
-    start = {name: each for name, each in tensors.items() if not name.startswith("ramps.")}
-    if "input_scale" in start:
-        start["layers.0.weight"] = start["layers.0.weight"] * start.pop("input_scale")
-    if "ramps.column" not in tensors:
-        return start, None
+def ramps_of(tensors: Mapping[str, NDArray[Any]]) -> Ramps | None:
+    """A run's ramps, with numbers that are cheap to store."""
+    if not len(tensors.get("ramps.column", ())):
+        return None
     low, slope, mean = (
         with_digits(tensors[f"ramps.{name}"], _RAMP_DIGITS) for name in ("low", "slope", "mean")
     )
-    return start, Ramps(tensors["ramps.column"], low, slope, mean)
+    return Ramps(tensors["ramps.column"], low, slope, mean)
