@@ -11,9 +11,11 @@ from sqlalchemy import Engine
 from starlette.datastructures import UploadFile
 
 from justright.app.intake import name_of, save_upload
-from justright.models import ChosenRuns, Model, Revealed
+from justright.certificates import Certificate, Verification
+from justright.errors import Conflict
+from justright.models import ChosenRuns, DownloadFormat, Model, Revealed
 from justright.predictions import PredictOptions
-from justright.serving.bundle import write_zip
+from justright.serving.bundle import CERTIFICATE_FILE, COMPRESSED_FILE, write_zip
 from justright.settings import Settings
 from justright.store import datasets, models, reveals
 from justright.store.artifacts import Artifacts
@@ -70,6 +72,17 @@ class ModelDesk:
         with self._engine.begin() as tx:
             return reveals.add(tx, predictor.info, score, caller)
 
+    def verify(self, model_id: str, certificate: Certificate | None) -> Verification:
+        from justright.certify.verify import certificate_in, read_bundle, verify
+
+        with self._engine.begin() as tx:
+            model = models.get(tx, model_id)
+            folder = datasets.folder_of(tx, model.dataset_id)
+        files = read_bundle(self._local_folder(model_id))
+        own = certificate_in(files, f"Model {model_id}")
+        data = self._artifacts.local_folder(folder)
+        return verify(certificate or own, files, data, model.certificate)
+
     def predict_upload(self, model_id: str, file: UploadFile, options: PredictOptions) -> "Answers":
         predictor = self.predictor(model_id)
         with TemporaryDirectory(dir=self._settings.folder("tmp")) as scratch:
@@ -82,6 +95,18 @@ class ModelDesk:
         file = TemporaryFile(dir=self._settings.folder("tmp"))  # noqa: SIM115
         write_zip(folder, file)
         return file
+
+    def one_file(self, model_id: str, format: DownloadFormat) -> IO[bytes]:
+        name, title, command = {
+            "compressed": (COMPRESSED_FILE, "compressed file", f"compress {model_id}"),
+            "certificate": (CERTIFICATE_FILE, "certificate", "certify"),
+        }[format]
+        path = self._local_folder(model_id) / name
+        if not path.exists():
+            raise Conflict(
+                f"Model {model_id} has no {title}. 'justright {command}' makes a model that has one."
+            )
+        return path.open("rb")
 
     def _load(self, model_id: str) -> "Predictor":
         from justright.serving.predictor import Predictor

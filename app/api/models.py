@@ -1,7 +1,8 @@
 """Make, read, test and download models."""
 
 from collections.abc import Iterator
-from typing import IO, Literal
+from os import SEEK_END
+from typing import IO
 
 from anyio import to_thread
 from fastapi import APIRouter, Request
@@ -9,13 +10,14 @@ from fastapi.responses import StreamingResponse
 
 from justright.app.api import predictions
 from justright.app.dependencies import Database, Limit, Offset, Shared
-from justright.models import ChosenRuns, Model, ModelSummary, Revealed
+from justright.certificates import Certificate, Verification
+from justright.models import SUFFIXES, ChosenRuns, DownloadFormat, Model, ModelSummary, Revealed
 from justright.store import models
 
 router = APIRouter(prefix="/models", tags=["models"])
 router.include_router(predictions.router)
 
-_ZIP = "application/zip"
+_MEDIA_TYPES = {"bundle": "application/zip", "compressed": "application/octet-stream", "certificate": "application/json"}
 
 
 @router.post("", status_code=201)
@@ -45,21 +47,34 @@ async def reveal_test_score(model_id: str, request: Request, shared: Shared) -> 
     return await to_thread.run_sync(desk.reveal, model_id, caller, limiter=desk.long_work)
 
 
+@router.post("/{model_id}/verify")
+async def verify_certificate(
+    model_id: str, shared: Shared, certificate: Certificate | None = None
+) -> Verification:
+    """Work the model's certificate out again, or the one that is sent. It reads no test rows."""
+    desk = shared.desk
+    return await to_thread.run_sync(desk.verify, model_id, certificate, limiter=desk.long_work)
+
+
 @router.get(
     "/{model_id}/download",
     response_class=StreamingResponse,
-    responses={200: {"content": {_ZIP: {}}}},
+    responses={200: {"content": {each: {} for each in _MEDIA_TYPES.values()}}},
 )
 def download_model(
-    model_id: str, shared: Shared, format: Literal["bundle"] = "bundle"
+    model_id: str, shared: Shared, format: DownloadFormat = "bundle"
 ) -> StreamingResponse:
-    """The bundle: ONNX, safetensors, preprocessing, calibration and a model card."""
-    file = shared.desk.bundle(model_id)
+    """The bundle: ONNX, safetensors, preprocessing, calibration and a model card.
+
+    With `format=compressed` or `format=certificate`, that file alone.
+    """
+    desk = shared.desk
+    file = desk.bundle(model_id) if format == "bundle" else desk.one_file(model_id, format)
     headers = {
-        "Content-Length": str(file.tell()),
-        "Content-Disposition": f'attachment; filename="{model_id}.zip"',
+        "Content-Length": str(file.seek(0, SEEK_END)),
+        "Content-Disposition": f'attachment; filename="{model_id}{SUFFIXES[format]}"',
     }
-    return StreamingResponse(_chunks(file), 200, headers, _ZIP)
+    return StreamingResponse(_chunks(file), 200, headers, _MEDIA_TYPES[format])
 
 
 def _chunks(file: IO[bytes]) -> Iterator[bytes]:

@@ -8,7 +8,7 @@ import typer
 
 from justright.cli.spec_options import checked
 from justright.cli.terminal import say, say_json
-from justright.models import ChosenRuns, Interval, Revealed
+from justright.models import SUFFIXES, ChosenRuns, DownloadFormat, Interval, Revealed
 
 ModelId = Annotated[str, typer.Argument(metavar="MODEL", help="The id that a finished job prints.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the whole answer as JSON.")]
@@ -60,15 +60,19 @@ def test(model_id: ModelId, as_json: AsJson = False) -> None:
 def download(
     model_id: ModelId,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", dir_okay=False, help="MODEL.zip if left out.")
+        Path | None,
+        typer.Option("--output", "-o", dir_okay=False, help="Left out, the model's id names it."),
     ] = None,
+    format: Annotated[
+        DownloadFormat, typer.Option(help="The whole bundle, or one file of it alone.")
+    ] = "bundle",
 ) -> None:
     """Save a model's bundle, which predicts without torch or the server."""
     from justright.client import Client
 
     with Client.from_environment() as client:
-        path = output or Path(f"{client.model(model_id).id}.zip")
-        client.download(model_id, path)
+        path = output or Path(f"{client.model(model_id).id}{SUFFIXES[format]}")
+        client.download(model_id, path, format)
     say(f"Saved {path} ({path.stat().st_size:,} bytes).")
 
 

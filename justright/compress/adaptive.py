@@ -42,7 +42,7 @@ def _priors(size: int) -> Floats:
     priors = []
     for steepness, trust in product(_STEEPNESS, _TRUST):
         fall = 1 / (1 + steepness / 8 * np.arange(size) / size)
-        shape = (fall := (fall := fall * fall) * fall) * fall
+        shape = np.square(np.square(np.square(fall)))
         priors.append(shape * (trust / shape.cumsum()[-1]))
     return np.array(priors)
 

@@ -112,7 +112,8 @@ class Fields:
     def _text(self, value: str, name: str, guess: str) -> str:
         """What it shares with the start of the guess, and then each byte given the two before."""
         stream = self._stream
-        shared = stream.number(len(commonprefix([value, guess])), (name, "shared"))
+        start = commonprefix([value, guess])  # noqa: RUF071 (these are no paths)
+        shared = stream.number(len(start), (name, "shared"))
         stream.spend(_WORK_PER_CHARACTER * shared)
         text, wanted = bytearray(guess[:shared].encode()), value.encode() + bytes([_END])
         while True:

@@ -24,7 +24,8 @@ class Logistic:
 
     def chances(self, features: Integers) -> Floats:
         shift = (self._usual + self._changes) @ features + _FACTOR_UNIT // 2
-        return CHANCES.take(self._odds + shift // _FACTOR_UNIT, mode="clip")
+        chances: Floats = CHANCES.take(self._odds + shift // _FACTOR_UNIT, mode="clip")
+        return chances
 
     def code_factors(self, stream: Stream) -> None:
         if stream.flag(self._changes.any(), "own factors", 0.3):

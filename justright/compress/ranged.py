@@ -13,7 +13,7 @@ Tensor = NDArray[np.float32]
 
 _WORK_PER_WEIGHT = 4
 _PLACES_AT_ONCE = 2**20
-_DENSITIES = np.cumprod([1.0, *[0.8] * 63])
+_DENSITIES = np.cumprod([1.0, *[0.8] * 63], dtype=np.float64)
 
 
 class RangedTensors:

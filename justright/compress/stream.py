@@ -174,7 +174,7 @@ class Writer(Stream):
         start = point - (point - low) % 2**64
         # The fewest bytes that stay within the range, whatever follows them.
         spare = next(n for n in range(7, -1, -1) if -start % 256**n + 256**n <= width)
-        coded = (start + -start % 256**spare).to_bytes(size)[: size - spare]
+        coded: bytes = (start + -start % 256**spare).to_bytes(size)[: size - spare]
         raw = b"".join(reversed(self._raw))
         least = -((FREE_WORK - self.work) // WORK_PER_BYTE)
         return coded.ljust(least - len(raw), b"\0") + raw

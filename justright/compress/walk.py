@@ -23,7 +23,7 @@ _RINGS = (
     [(-1, -1), (-1, 1)],
     [(0, -2), (-2, 0), (-1, -2), (-1, 2), (-2, -1), (-2, 1)],
 )
-_RING_STARTS = np.array([0, 2, 4])
+_RING_STARTS = np.cumsum([0, *map(len, _RINGS[:-1])])
 
 
 class Walk:
@@ -95,7 +95,8 @@ class Walk:
 
 
 def _by_ring(signs: Signs) -> Integers:
-    return UNIT * np.add.reduceat(signs, _RING_STARTS, dtype=np.int64)
+    sums: Integers = UNIT * np.add.reduceat(signs, _RING_STARTS, dtype=np.int64)
+    return sums
 
 
 def _neighbours(channels: int, height: int, width: int) -> Integers:

@@ -9,8 +9,6 @@ import polars as pl
 from numpy.typing import NDArray
 from pydantic_core import to_json
 
-from justright.models import ModelInfo, TemperatureCalibration
-
 Record = dict[str, Any]
 
 _NUMBERS_AT_ONCE = 20_000  # between these pieces, other threads get their turn
@@ -19,8 +17,20 @@ _FORMULA, _NUMBER = r"^\s*[-=+@]|^[\t\r]", r"^[-+]\d+(\.\d+)?$"
 
 
 @dataclass(frozen=True)
+class Titles:
+    """What a model's outputs stand for."""
+
+    names: list[str]  # of the classes or the targets
+    half_widths: Sequence[float] = ()  # of the targets' intervals
+
+    @property
+    def are_classes(self) -> bool:
+        return not self.half_widths
+
+
+@dataclass(frozen=True)
 class Answers:
-    model: ModelInfo
+    titles: Titles
     outputs: NDArray[Any]  # (rows, outputs): probabilities, or values in the targets' units
     samples: NDArray[Any] | None  # (rows, samples, outputs), with dropout left on
     warnings: list[str]
@@ -30,8 +40,8 @@ class Answers:
         """Each has the fields of a `Prediction`."""
         outputs = self.outputs[rows]
         fields: dict[str, Sequence[Any]] = {"file": self.files[rows]} if self.files else {}
-        if self.model.classes:
-            fields["label"] = [self.model.classes[i] for i in outputs.argmax(axis=1).tolist()]
+        if self.titles.are_classes:
+            fields["label"] = [self.titles.names[i] for i in outputs.argmax(axis=1).tolist()]
             fields["probabilities"] = self._by_name(outputs)
         else:
             fields["value"] = self._by_name(outputs)
@@ -58,8 +68,8 @@ class Answers:
     def _columns(self) -> Iterator[pl.Series]:
         if self.files:
             yield _inert(pl.Series("file", self.files))
-        if self.model.classes:
-            yield _inert(pl.Series("label", self.model.classes)).gather(self.outputs.argmax(axis=1))
+        if self.titles.are_classes:
+            yield _inert(pl.Series("label", self.titles.names)).gather(self.outputs.argmax(axis=1))
             figures = {"probability": self.outputs}
         else:
             lower, upper = self._bounds(self.outputs)
@@ -67,21 +77,16 @@ class Answers:
         if self.samples is not None:
             figures["spread"] = self.samples.std(axis=1)
         for title, values in figures.items():
-            for name, column in zip(self._names, values.T, strict=True):
-                yield pl.Series(f"{title}_{name}" if len(self._names) > 1 else title, column)
-
-    @property
-    def _names(self) -> list[str]:
-        return self.model.classes or self.model.targets
+            for name, column in zip(self.titles.names, values.T, strict=True):
+                yield pl.Series(f"{title}_{name}" if len(self.titles.names) > 1 else title, column)
 
     def _by_name(self, values: NDArray[Any]) -> list[Any]:
-        if len(names := self._names) == 1:
+        if len(names := self.titles.names) == 1:
             return list(values[:, 0].tolist())
         return [dict(zip(names, row, strict=True)) for row in values.tolist()]
 
     def _bounds(self, values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-        assert not isinstance(self.model.calibration, TemperatureCalibration)
-        reach = [target.half_width for target in self.model.calibration.targets]
+        reach = np.array(self.titles.half_widths)
         return values - reach, values + reach
 
 

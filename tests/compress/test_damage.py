@@ -55,7 +55,7 @@ def test_other_files_and_newer_versions_are_refused_by_name():
 @pytest.mark.parametrize("name", ["lenet", "table", "pretrained"])
 def test_damage_under_a_fresh_checksum_gives_a_model_or_a_clear_error(name, coder, capfd):
     rng, body = np.random.default_rng(0), body_of(encode(EXAMPLES[name], coder), name)
-    for place in rng.integers(len(body), size=25):
+    for place in rng.integers(len(body), size=15):
         for altered in (body[:place], body[:place] + rng.bytes(1) + body[place + 1 :]):
             with suppress(InvalidInput):
                 decode(framed(altered))

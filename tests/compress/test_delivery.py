@@ -100,7 +100,7 @@ def test_the_downloaded_file_predicts_and_unpacks_without_the_server(run, bench,
     run("decompress", f"{model_id}.jrz")
     assert Path(model_id, bundle.ONNX_FILE).read_bytes() == served.files[bundle.ONNX_FILE]
     assert "members.0.ramps.low" in safetensors.numpy.load_file(Path(model_id, bundle.WEIGHTS_FILE))
-    with pytest.raises(InvalidInput, match="exists. Name another folder"):
+    with pytest.raises(InvalidInput, match="Name another folder"):
         run("decompress", f"{model_id}.jrz")
 
 

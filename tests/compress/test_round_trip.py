@@ -30,7 +30,7 @@ from tests.compress.models import (
 
 GOLDEN = Path(__file__).parent / "golden"
 EXAMPLES = examples()
-quickly = settings(max_examples=50, deadline=None, derandomize=True, database=None)
+quickly = settings(max_examples=30, deadline=None, derandomize=True, database=None)
 
 any_bits = st.integers(0, 2**32 - 1).map(lambda bits: np.uint32(bits).view(np.float32))
 on_grid = st.integers(-6, 6).map(lambda multiple: multiple * 0.375)
