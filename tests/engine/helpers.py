@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import pytest
 import torch
 from torch import nn
 
@@ -12,6 +13,8 @@ from justright.engine.procedure import Procedure
 from justright.engine.randomness import generator
 from justright.engine.trainer import Trainer
 from justright.spec.runs import RunSpec
+
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
 
 
 def classes(rows=200, inputs=10, count=3, seed=0, noise=1.0):

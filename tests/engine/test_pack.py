@@ -6,7 +6,7 @@ import torch
 
 from justright.engine.device import has_bf16
 from justright.engine.trainer import Trainer
-from tests.engine.helpers import (
+from tests.engine.helpers import DEVICES, (
     PlainMlp,
     adam,
     assert_same_weights,
@@ -20,7 +20,6 @@ from tests.engine.helpers import (
     train_plainly,
 )
 
-DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
 PROBLEMS = {"classes": classes(), "regression": regression(), "two targets": regression(targets=2)}
 
 
