@@ -45,10 +45,10 @@ def _ranks(values: pl.Series) -> Integers:
 
 def _gives_away(values: pl.Series, y: Integers, target: Target) -> bool:
     """Whether rows that are neighbours in the column have nearly the same y."""
-    x = _ranks(values)
+    x = values.to_numpy() if values.dtype.is_float() and not values.has_nulls() else _ranks(values)
     order = np.argsort(x, kind="stable")
     steps = np.diff(y[order])
-    tied = np.diff(x[order]) == 0
+    tied = x[order[1:]] == x[order[:-1]]
     has_few_values = tied.mean() > 0.5
     if has_few_values:
         # Between two common values anything may change. Rare numbers still speak for themselves.

@@ -45,18 +45,23 @@ def draw_test(groups: Integers, seed: int) -> Integers:
 
 def draw_validation(groups: Integers, strata: Integers, seed: int) -> Mask:
     """Every fifth group of each stratum. A stratum's only group stays in train."""
-    _, first, inverse, sizes = np.unique(
-        groups, return_index=True, return_inverse=True, return_counts=True
-    )
-    stratum = strata[first]
-    luck = np.random.default_rng([seed, VALIDATION]).random(len(first))
-    order = np.lexsort((luck, sizes, stratum))
-    chosen = np.zeros(len(first), dtype=np.bool_)
+    sizes = np.bincount(groups)
+    first = np.full(len(sizes), len(groups))
+    np.minimum.at(first, groups, np.arange(len(groups)))
+    present = np.flatnonzero(sizes)
+    stratum, sizes = strata[first[present]], sizes[present]
+    # By stratum, size and luck. Two plain sorts take a third of the time of np.lexsort.
+    order = np.argsort(np.random.default_rng([seed, VALIDATION]).random(len(present)))
+    rank = stratum * (sizes.max() + 1) + sizes
+    order = order[np.argsort(rank.astype(np.min_scalar_type(rank.max()))[order], kind="stable")]
+    chosen = np.zeros(len(present), dtype=np.bool_)
     chosen[order[ONE_IN // 2 :: ONE_IN]] = True
     chosen &= np.bincount(stratum)[stratum] > 1
     if not chosen.any():  # so few groups that each has a stratum of its own
         chosen[order[ONE_IN // 2 :: ONE_IN]] = True
-    return chosen[inverse]
+    by_group = np.zeros(len(first), dtype=np.bool_)
+    by_group[present] = chosen
+    return by_group[groups]
 
 
 def split_named(name: str) -> int | None:

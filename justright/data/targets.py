@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from justright.data.categories import exception_warnings
-from justright.data.columns import TypedColumn, type_column
+from justright.data.columns import TypedColumn
 from justright.data.extremes import without_extremes
 from justright.data.numbers import are_whole, finite, parse_numbers
 from justright.data.preprocessing import Floats, positions
@@ -49,7 +49,7 @@ class Target:
     def strata(self, rows: Mask) -> Integers:
         values = self.values.filter(rows)
         if self.task == "classification":
-            return values.rank("dense").to_numpy().astype(np.int64)
+            return positions(values, sorted(self.class_keys))
         bins = min(REGRESSION_STRATA, max(len(values) // 10, 1))
         return ((values.rank("min").cast(pl.Int64) - 1) * bins // len(values)).to_numpy()
 
@@ -78,7 +78,7 @@ def _read_target(
 ) -> Target:
     cells = table.cells[name]
     subject = _subject(name, table.name)
-    seen = type_column(name, cells.filter(visible), table.decimal)
+    seen = table.typed_from(name, visible)
     if seen.values.count() == 0:
         marks = listed(tidied(cells.filter(visible)).drop_nulls().unique().sort().to_list())
         held = f", but for {marks}, read as missing" if marks else ""
@@ -97,7 +97,7 @@ def _read_target(
                 f"{subject} holds text ({examples}), and regression needs numbers. "
                 f"{way_out_of_text}"
             )
-        numbers = finite(parse_numbers(cells, seen.decimal))
+        numbers = finite(parse_numbers(cells, seen.decimal, seen.unit))
         values, extremes = without_extremes(subject, numbers, visible, keep_wild)
         target = Target(name, task, values, [], extremes + seen.warnings)
     else:

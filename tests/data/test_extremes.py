@@ -70,3 +70,13 @@ def test_the_unit_of_a_column_changes_only_its_scale(uploader, x_unit, y_unit):
     assert scaled.target_scale / y_unit == pytest.approx(usual.target_scale)
     assert scaled.train.x == pytest.approx(usual.train.x, abs=1e-5)
     assert scaled.train.y == pytest.approx(usual.train.y, abs=1e-5)
+
+
+def test_wild_targets_can_be_kept(uploader):
+    table = {"x": noise(100), "s": ["train"] * 100, "y": [*noise(99, seed=1), 1e6]}
+    dropped = uploader.build(table, split_column="s")
+    kept = uploader.build(table, split_column="s", keep_wild_targets=True)
+
+    assert (dropped.info.rows, kept.info.rows) == (99, 100)
+    assert dropped.warns("keep_wild_targets")
+    assert kept.warns("'1000000'", "They are kept")
