@@ -14,7 +14,7 @@ from justright.app.intake import name_of, save_upload
 from justright.certificates import Certificate, Verification
 from justright.errors import Conflict
 from justright.models import ChosenRuns, DownloadFormat, Model, Revealed
-from justright.predictions import PredictOptions
+from justright.predictions import PredictFileOptions
 from justright.serving.bundle import CERTIFICATE_FILE, COMPRESSED_FILE, write_zip
 from justright.settings import Settings
 from justright.store import datasets, models, reveals
@@ -83,11 +83,15 @@ class ModelDesk:
         data = self._artifacts.local_folder(folder)
         return verify(certificate or own, files, data, model.certificate)
 
-    def predict_upload(self, model_id: str, file: UploadFile, options: PredictOptions) -> "Answers":
+    def predict_upload(
+        self, model_id: str, file: UploadFile, options: PredictFileOptions
+    ) -> "Answers":
         predictor = self.predictor(model_id)
         with TemporaryDirectory(dir=self._settings.folder("tmp")) as scratch:
             path = save_upload(file, Path(scratch))
-            return predictor.predict_file(path, options.samples, options.seed, name_of(file))
+            return predictor.predict_file(
+                path, options.samples, options.seed, name_of(file), options
+            )
 
     def bundle(self, model_id: str) -> IO[bytes]:
         """The zip, in a file that vanishes once it is closed."""
@@ -104,7 +108,7 @@ class ModelDesk:
         path = self._local_folder(model_id) / name
         if not path.exists():
             raise Conflict(
-                f"Model {model_id} has no {title}. 'justright {command}' makes a model that has one."
+                f"Model {model_id} has no {title}. 'justright {command}' makes a model with one."
             )
         return path.open("rb")
 

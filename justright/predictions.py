@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from justright.models import Interval
 from justright.spec.base import Spec
+from justright.spec.reading import SpellingOptions
 
 IMAGE_FIELD = "image"
 WARNINGS_HEADER = "Justright-Warnings"  # of a CSV answer: a JSON array
@@ -26,6 +27,10 @@ class PredictOptions(Spec):
         "masks are seed 0's and the noise is fresh.",
     )
     format: Literal["json", "csv"] = "json"
+
+
+class PredictFileOptions(PredictOptions, SpellingOptions):
+    """With what settles a table that is ambiguous."""
 
 
 class PredictRows(PredictOptions):

@@ -7,11 +7,21 @@ from pydantic import ByteSize, Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 
-class Settings(BaseSettings):
+class UploadLimits(BaseSettings):
+    """The reader's part of the settings."""
+
     model_config = SettingsConfigDict(
         env_prefix="JUSTRIGHT_", env_ignore_empty=True, hide_input_in_errors=True
     )
 
+    max_unpacked_size: ByteSize = Field(default=ByteSize(4 * 2**30), gt=0)
+    max_rows: int = Field(default=20_000_000, gt=0, lt=2**31)
+    max_columns: int = Field(default=10_000, gt=0)
+    max_cells: int = Field(default=2_000_000_000, gt=0)
+    max_pixels: int = Field(default=80_000_000, gt=0)
+
+
+class Settings(UploadLimits):
     home: Path = Field(default_factory=lambda: Path.home() / ".justright")
     database_url: str | None = Field(default=None, repr=False)
     broker_url: str | None = Field(default=None, repr=False)

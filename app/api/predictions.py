@@ -12,7 +12,13 @@ from starlette.datastructures import UploadFile
 from justright.app.dependencies import Shared
 from justright.app.guard import brings_file
 from justright.errors import InvalidInput
-from justright.predictions import WARNINGS_HEADER, Predictions, PredictOptions, PredictRows
+from justright.predictions import (
+    WARNINGS_HEADER,
+    PredictFileOptions,
+    Predictions,
+    PredictOptions,
+    PredictRows,
+)
 
 if TYPE_CHECKING:
     from justright.serving.answers import Answers
@@ -26,7 +32,7 @@ _HEADER_LENGTH = 4000
 _WAY_OUT = 'Send {"rows": [{column: value}]}, or a multipart form with a file.'
 
 
-class PredictFile(PredictOptions, arbitrary_types_allowed=True):
+class PredictFile(PredictFileOptions, arbitrary_types_allowed=True):
     file: Annotated[UploadFile, WithJsonSchema({"type": "string", "format": "binary"})]
 
 
@@ -47,7 +53,8 @@ async def predict(model_id: str, request: Request, shared: Shared) -> Response:
     desk, query = shared.desk, dict(request.query_params)
     if brings_file(request):
         async with request.form(max_files=1, max_fields=100) as form:
-            upload = _checked(PredictFile, {**query, **form})
+            missing = form.getlist("missing") or request.query_params.getlist("missing")
+            upload = _checked(PredictFile, {**query, **form, "missing": missing})
             return await to_thread.run_sync(
                 lambda: _respond(desk.predict_upload(model_id, upload.file, upload), upload),
                 limiter=desk.long_work,

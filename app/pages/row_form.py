@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from math import floor, log10
 
-from justright.data.dates import TIME_ONLY
 from justright.data.preprocessing import (
     CategoryFeature,
     DateFeature,
@@ -48,6 +47,6 @@ def _mean_date(feature: DateFeature) -> str:
         moment = datetime(1970, 1, 1) + timedelta(days=feature.scale.center)
     except OverflowError:
         return ""
-    if feature.layout == TIME_ONLY:
+    if 0 <= feature.scale.center < 1:  # a time alone
         return f"{moment:%H:%M}"
     return moment.isoformat(" ", "minutes") if "day" in feature.cycles else str(moment.date())

@@ -64,7 +64,7 @@ def reading_fields(
     pairs = [text.rpartition("=") for text in kinds or []]
     if not all(name for name, _, _ in pairs):
         raise InvalidInput("--kind takes a column and its kind, as in --kind zip=category.")
-    return {
+    fields = {
         "sheet": sheet,
         "encoding": encoding,
         "delimiter": delimiter,
@@ -74,6 +74,7 @@ def reading_fields(
         "missing": missing or None,
         "kinds": {name: kind for name, _, kind in pairs} or None,
     }
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 @with_options(reading_fields)

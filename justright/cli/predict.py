@@ -6,16 +6,20 @@ from typing import Annotated
 
 import typer
 
+from justright.cli.data_options import reading_fields
 from justright.cli.models import AsJson
+from justright.cli.option_groups import with_options
 from justright.cli.spec_options import checked
 from justright.cli.terminal import note, say
 from justright.models import SUFFIXES
-from justright.predictions import PredictOptions
+from justright.predictions import PredictFileOptions
 
-_OPTIONS = PredictOptions.model_fields
+_OPTIONS = PredictFileOptions.model_fields
 
 
+@with_options(reading_fields, only=_OPTIONS)
 def predict(
+    spelling: dict[str, object],
     model: Annotated[
         str,
         typer.Argument(help="A model's id, or a downloaded .zip or .jrz, which needs no server."),
@@ -35,7 +39,7 @@ def predict(
 ) -> None:
     """Predict each row or image of a file, as CSV. Warnings go to stderr."""
     fields = {"samples": samples, "seed": seed, "format": "json" if as_json else "csv"}
-    options = checked(PredictOptions, fields, "justright predict --help")
+    options = checked(PredictFileOptions, fields | spelling, "justright predict --help")
     ask = _ask_download if Path(model).suffix in SUFFIXES.values() else _ask_server
     content, warnings = ask(model, file, options)
     for warning in warnings:
@@ -49,17 +53,17 @@ def predict(
         sys.stdout.buffer.write(content)
 
 
-def _ask_server(model_id: str, file: Path, options: PredictOptions) -> tuple[bytes, list[str]]:
+def _ask_server(model_id: str, file: Path, options: PredictFileOptions) -> tuple[bytes, list[str]]:
     from justright.client import Client
 
     with Client.from_environment() as client:
         return client.predict_file(model_id, file, options)
 
 
-def _ask_download(path: str, file: Path, options: PredictOptions) -> tuple[bytes, list[str]]:
+def _ask_download(path: str, file: Path, options: PredictFileOptions) -> tuple[bytes, list[str]]:
     from justright.pipeline.coded import load_compressed
     from justright.serving.predictor import Predictor
 
     load = Predictor.load if path.endswith(SUFFIXES["bundle"]) else load_compressed
-    answers = load(path).predict_file(file, options.samples, options.seed)
+    answers = load(path).predict_file(file, options.samples, options.seed, spelling=options)
     return answers.to_json() if options.format == "json" else answers.to_csv(), answers.warnings

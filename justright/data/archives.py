@@ -5,11 +5,12 @@ import lzma
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO
 
 from justright.data.limits import check_limit
+from justright.data.wording import listed, quoted
 from justright.errors import InvalidInput
 
 ZIP_MAGIC = b"PK\x03\x04"
@@ -26,10 +27,29 @@ def is_gzip(start: bytes) -> bool:
 def refusing_damage(name: str, *also: type[BaseException]) -> Iterator[None]:
     try:
         yield
-    except DAMAGE + also as error:
+    except (OSError, *DAMAGE) + also as error:  # noqa: RUF005
+        # bz2 has no error of its own, and a fault of the disk has a number.
+        if isinstance(error, OSError) and error.errno:
+            raise
         raise InvalidInput(
             f"{name} is damaged or cut short, so it cannot be read. Export it again."
         ) from error
+
+
+def choose_part(name: str, noun: str, parts: Sequence[str], wanted: str) -> str:
+    """The sheet or file that a user means: by name, whatever its case, or by number from 1."""
+    key = wanted.strip().casefold()
+    alike = [
+        part
+        for part in parts
+        if key in (part.strip().casefold(), part.rpartition("/")[2].casefold())
+    ]
+    numbered = [part for number, part in enumerate(parts, 1) if str(number) == key]
+    if not (found := [wanted] if wanted in parts else alike or numbered):
+        raise InvalidInput(
+            f"{name} has no {noun} {quoted(wanted)}. Set sheet to one of {listed(parts, 20)}."
+        )
+    return found[0]
 
 
 class Archive:

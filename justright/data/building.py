@@ -68,6 +68,7 @@ def _build_table(table: Table, options: DatasetOptions, folder: Path) -> Dataset
     frame = pl.DataFrame({**values, **{target.name: target.values for target in targets}})
     parts = {part: frame.filter(pl.Series(split == part)) for part in SPLIT_FILES}
     preprocessing = fit_preprocessing(features, targets, parts[TRAIN].to_dict())
+    preprocessing.missing = options.missing
     inputs = len(preprocessing.input_names)
     check_limit(table.name, "network inputs over all rows", inputs * table.rows)
 

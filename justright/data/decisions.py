@@ -11,14 +11,14 @@ def decisions(dataset: DatasetInfo) -> dict[str, str]:
     """By label. What the file left nothing to decide about is left out."""
     options = dataset.options
     return {
-        **(_reading(dataset.reading) if dataset.reading else {}),
+        **(reading_decisions(dataset.reading) if dataset.reading else {}),
         **({"Also missing": listed(options.missing)} if options.missing else {}),
         "Task": f"{dataset.task}, {'as set' if options.task else 'from its labels'}",
         "Split": _split(dataset),
     }
 
 
-def _reading(reading: Reading) -> dict[str, str]:
+def reading_decisions(reading: Reading) -> dict[str, str]:
     others = f" (not {listed(reading.other_sheets)})" if reading.other_sheets else ""
     found = {
         "Format": reading.format.replace("_", " "),

@@ -1,109 +1,141 @@
-"""Split text into a grid of cells. chardet finds the encoding and CleverCSV the dialect."""
+"""Split text into a grid of cells, a block at a time."""
 
+import csv
 import io
 import re
 from collections.abc import Iterator
-from itertools import chain
-from typing import IO
+from functools import partial
+from itertools import chain, islice
 
-import chardet
-import clevercsv
 import polars as pl
-from clevercsv.dialect import SimpleDialect
 
-from justright.data.limits import check_limit, check_shape
+from justright.data import decoding
+from justright.data.aligned import quote_cells, single_spaced
+from justright.data.decoding import ROWS_AROUND_A_TABLE, Text, count_lines
+from justright.data.dialect import Dialect, find_dialect
+from justright.data.grid import ROW, Grid
+from justright.data.limits import LIMITS, check_density, check_limit, check_shape
+from justright.data.text import COMMENT
 from justright.errors import InvalidInput
+from justright.spec.reading import Reading, SpellingOptions
 
-SEPARATORS = ",;\t|"
-BLOCK = 2**16
-SAMPLE_LINES = 100
+RECORDS_TO_MEASURE = 150
+FEWEST_IN_A_BLOCK = 2000  # rows, since each column of each block has a fixed cost
+LARGEST_BLOCK = 2**25
 
-
-def decode(stream: IO[bytes], name: str) -> Iterator[str]:
-    """The text in blocks of whole lines, each ending in a plain line feed."""
-    sample, size = b"", 0
-    while block := stream.read(BLOCK):
-        size += len(block)
-        check_limit(name, "unpacked bytes", size)
-        # ASCII says nothing about the encoding, and the first accent may come late.
-        if not sample or (sample.isascii() and not block.isascii()):
-            sample = block
-    encoding = chardet.detect(
-        sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
-    )["encoding"]
-    if encoding is None:
-        raise InvalidInput(
-            f"{name} is binary data, not a table. "
-            "Upload CSV, Parquet, xlsx or JSON Lines; text may be in a gzip or zip file."
-        )
-    stream.seek(0)
-    with io.TextIOWrapper(stream, encoding, errors="replace") as text:
-        while lines := text.read(16 * BLOCK):
-            yield (lines + text.readline()).replace("\0", "").replace("\ufeff", "")
+csv.field_size_limit(max(csv.field_size_limit(), LIMITS["characters in one line"]))
 
 
-def split_cells(head: str, rest: Iterator[str], name: str) -> pl.DataFrame:
-    """One row of text cells for each record, blank and short ones included."""
-    sample = _first_lines(head)
-    dialect = _dialect(sample, name)
-    separator = dialect.delimiter or ","
-    # A sample without quotes says nothing against a quoted cell further down.
-    quote = dialect.quotechar or (None if '"' in sample else '"')
-    records = clevercsv.reader(io.StringIO(_unpad(sample, separator)), dialect)
-    width = max(map(len, records))
+def split_cells(text: Text, head: str, options: SpellingOptions) -> Grid:
+    dialect = find_dialect(head, text.name, options.delimiter)
+    records = enumerate(_reader(io.StringIO(_plain(head, dialect)), dialect), 1)
+    written = ((row, cells) for row, cells in records if cells and not re.match(COMMENT, cells[0]))
+    lengths = {
+        row: len(cells)
+        for row, cells in islice(written, RECORDS_TO_MEASURE + (options.header_row or 0))
+    }
+    width = max(lengths.values(), default=1)
+    check_limit(text.name, "columns", width)
+    wide = min(FEWEST_IN_A_BLOCK * len(head) // head.count("\n"), LARGEST_BLOCK)
+    reading = Reading(format="text", encoding=text.encoding, delimiter=dialect.separator)
+    blocks = partial(_blocks, text, dialect, width, max(wide, decoding.BLOCK))
+    return Grid(text.name, reading, blocks, lengths)
 
-    content, lines = io.BytesIO(), 0
-    for block in chain([head], rest):
-        lines += block.count("\n")
-        check_shape(name, lines - 1, width)
-        if dialect.escapechar == "\\" and quote:
-            block = block.replace(dialect.escapechar + quote, 2 * quote)
-        content.write(_unpad(block, separator).encode())
-    try:
-        return pl.read_csv(
-            content.getvalue(),
+
+def _blocks(text: Text, dialect: Dialect, width: int, size: int) -> Iterator[pl.DataFrame]:
+    rows = characters = 0
+    for block in _well_quoted((_plain(each, dialect) for each in text.blocks(size)), dialect, text):
+        content = block.encode()
+        characters += len(block)
+        check_density(text.name, rows + count_lines(content), width, 16 * characters)
+        cells = pl.read_csv(
+            content,
             has_header=False,
-            separator=separator,
-            quote_char=quote,
+            separator=dialect.separator,
+            quote_char=dialect.quote,
             # One spare column shows which later rows have too many cells.
             schema={str(i): pl.String for i in range(width + 1)},
             missing_columns="insert",
             extra_columns="ignore",
             truncate_ragged_lines=True,
+            raise_if_empty=False,
+        ).with_row_index(ROW, offset=rows + 1)
+        rows += cells.height
+        check_shape(text.name, rows - ROWS_AROUND_A_TABLE, width)
+        # With one column, an empty line is a missing value.
+        if width > 1 and cells.to_series(1).has_nulls() and cells.to_series(2).has_nulls():
+            cells = cells.filter(_has_content(block, dialect))
+        yield cells
+
+
+def _has_content(block: str, dialect: Dialect) -> pl.Series:
+    quote = dialect.quote
+    record = rf"(?:{quote}[^{quote}]*{quote}|[^{quote}\n])*\n" if quote else r".*\n"
+    return pl.Series([block]).str.extract_all(record).explode().str.contains(r"[^ \n]")
+
+
+def _plain(block: str, dialect: Dialect) -> str:
+    if dialect.escapes_quotes and dialect.quote:
+        block = block.replace("\\" + dialect.quote, 2 * dialect.quote)
+    if dialect.spans:
+        return quote_cells(block, dialect.spans)
+    return single_spaced(block) if dialect.separator == " " else block
+
+
+def _well_quoted(blocks: Iterator[str], dialect: Dialect, text: Text) -> Iterator[str]:
+    """Polars takes only quotes that enclose a whole cell, so Python's csv rewrites the others."""
+    quote, separator = dialect.quote, rf"\x{ord(dialect.separator):02x}"
+    cell = rf"{quote}(?:[^{quote}]|{quote}{quote})*{quote}|[^{quote}{separator}\n]*"
+    for block in blocks:
+        is_regular = (
+            not quote
+            or quote not in block
+            or pl.Series([block]).str.contains(rf"\A(?:(?:{cell})[{separator}\n])*\z").item()
         )
-    except pl.exceptions.ComputeError as error:
+        yield block if is_regular else _rewritten(block, blocks, dialect, text.name)
+
+
+def _rewritten(block: str, later: Iterator[str], dialect: Dialect, name: str) -> str:
+    """This block, and the later ones that a quoted cell runs into."""
+    lines: list[str] = []
+    left = 0
+
+    def unread() -> Iterator[str]:
+        nonlocal left
+        for each in chain([block], later):
+            left = len(each)
+            for line in io.StringIO(each):
+                left -= len(line)
+                lines.append(line)
+                yield line
+
+    output = io.StringIO()
+    writer = csv.writer(
+        output, delimiter=dialect.separator, quotechar=dialect.quote, lineterminator="\n"
+    )
+    try:
+        for record in _reader(unread(), dialect):
+            if len(lines) > 1:
+                # A stray quote at the start of a cell swallows the rows below it.
+                next(_reader(iter(lines), dialect, strict=True))
+            writer.writerow(record)
+            lines.clear()
+            if not left:
+                break
+    except csv.Error as error:
         raise InvalidInput(
-            f"{name} has a quotation mark ({quote}) that is never closed, or one inside a cell. "
-            "Put that whole cell in quotes and double the marks inside it."
+            f"{name} has a quotation mark that is never closed, in the line that starts "
+            f"{lines[0][:60].strip()!r}. Put that whole cell in quotes and double the marks in it."
         ) from error
+    return output.getvalue()
 
 
-def _first_lines(head: str) -> str:
-    end = head.find("\n", BLOCK // 2)
-    lines = (head if end < 0 else head[:end]).lstrip().split("\n", SAMPLE_LINES)[:SAMPLE_LINES]
-    return "\n".join(line for line in lines if line.strip())[: 4 * BLOCK]
-
-
-def _dialect(sample: str, name: str) -> SimpleDialect:
-    # Sentences split evenly at spaces too, so a space is offered only where no mark could do.
-    lines = sample.count("\n") + 1
-    offered = [mark for mark in SEPARATORS if 3 * sample.count(mark) >= lines] or [" "]
-    dialect = clevercsv.Detector().detect(_unpad(sample, *offered), delimiters=offered)
-    if dialect is None:
-        raise InvalidInput(
-            f"{name} has no clear separator between its columns. Save it as CSV with commas."
-        )
-    return dialect
-
-
-def _unpad(text: str, *separators: str) -> str:
-    """Remove the spaces that align columns or stand outside quotes, which Polars would keep."""
-    if separators == (" ",):
-        return re.sub(r"(?m)^ | $", "", re.sub(r"  +", " ", text))
-    if '"' in text:
-        for mark in separators:
-            if f"{mark} " in text:
-                text = re.sub(rf'{re.escape(mark)} +"', f'{mark}"', text)
-            if '" ' in text:
-                text = re.sub(rf'" +(?={re.escape(mark)}|\n)', '"', text)
-    return text
+def _reader(lines: Iterator[str], dialect: Dialect, strict: bool = False) -> Iterator[list[str]]:
+    return csv.reader(
+        lines,
+        delimiter=dialect.separator,
+        quotechar=dialect.quote,
+        quoting=csv.QUOTE_MINIMAL if dialect.quote else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=strict,
+    )

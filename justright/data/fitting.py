@@ -70,13 +70,17 @@ def _fit_feature(name: str, column: TypedColumn, values: pl.Series, cap: int) ->
     if column.kind == "number":
         scale = _robust_scale(present.to_numpy())
         return NumberFeature(
-            column=name, decimal=column.decimal, scale=scale, flags_missing=missing
+            column=name,
+            decimal=column.decimal,
+            unit=column.unit,
+            scale=scale,
+            flags_missing=missing,
         )
     if column.kind == "date":
         days = days_since_1970(present)
         return DateFeature(
             column=name,
-            layout=column.date_layout,
+            order=column.date_order,
             scale=_robust_scale(days),
             flags_missing=missing,
             cycles=_cycles(present, days),

@@ -1,117 +1,135 @@
 """Open a file by what its bytes say it is, and get its named, untyped columns."""
 
+import bz2
 import gzip
 import io
-from collections.abc import Callable
-from itertools import chain
-from pathlib import Path
-from typing import IO
+import lzma
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import IO, Any
 
 import clevercsv
-import fastexcel
 import polars as pl
 
-from justright.data.archives import ZIP_MAGIC, Archive, is_gzip, refusing_damage
-from justright.data.delimited import decode, split_cells
+from justright.data.archives import ZIP_MAGIC, Archive, choose_part, refusing_damage
+from justright.data.decoding import open_text
+from justright.data.delimited import split_cells
 from justright.data.layout import RawTable, find_table
-from justright.data.limits import check_limit, check_shape
-from justright.data.text import unique_names
+from justright.data.limits import check_limit
+from justright.data.records import read_json_lines, read_parquet
 from justright.data.wording import listed, quoted
+from justright.data.workbooks import XLS_MAGIC, read_sheet
 from justright.errors import InvalidInput
+from justright.spec.reading import ReadOptions
 
-FindTable = Callable[[pl.DataFrame, str], RawTable]
+PARQUET_MAGIC = b"PAR1"
+DEEPEST_PACKING = 2
+_PACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY&SY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
+_TABLE_SUFFIXES = {".csv", ".tsv", ".data", ".xlsx", ".xls", ".parquet", ".jsonl", ".arff", ".gz"}
+_DAMAGE = (clevercsv.Error, pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
-_DAMAGE = (
-    clevercsv.Error,
-    fastexcel.FastExcelError,
-    pl.exceptions.PolarsError,
-    pl.exceptions.PanicException,
-)
 
-
-def read_raw_table(path: Path, name: str, find: FindTable = find_table) -> RawTable:
-    """`find` picks the table out of the cells of a text or a sheet."""
+def read_raw_table(
+    path: Path, name: str, options: ReadOptions, wanted: Collection[str] = ()
+) -> RawTable:
+    """`wanted` are the columns of the model that will predict from it."""
     with path.open("rb") as stream, refusing_damage(name, *_DAMAGE):
-        magic = stream.read(4)
-        stream.seek(0)
-        if magic == b"PAR1":
-            return _read_parquet(stream, name)
-        if magic == ZIP_MAGIC:
-            return _read_zip(path, Archive(stream, name), find)
-        if is_gzip(magic):
-            return _read_text(io.BufferedReader(gzip.GzipFile(fileobj=stream)), name, find)
-        return _read_text(stream, name, find)
-
-
-def _read_text(stream: IO[bytes], name: str, find: FindTable) -> RawTable:
-    blocks = decode(stream, name)
-    head = next(blocks, "")
-    if not head.strip():
-        raise InvalidInput(f"{name} is empty. Upload a table with one row for each example.")
-    start = "".join(head[:200].split())
-    if start.startswith('{"'):
-        return _read_json_lines("".join(chain([head], blocks)), name)
-    if start.startswith(("[{", "[[", "<?xml", "<!", "<html")):
-        raise InvalidInput(f"{name} is a JSON, XML or HTML document, not a table. Save it as CSV.")
-    return find(split_cells(head, blocks, name), name)
-
-
-def _read_json_lines(text: str, name: str) -> RawTable:
-    check_limit(name, "rows", text.count("\n"))
-    try:
-        return _flatten(pl.read_ndjson(text.encode(), infer_schema_length=None), name)
-    except pl.exceptions.PolarsError as error:
-        raise InvalidInput(
-            f"{name} is not JSON Lines. Put one whole JSON object on each line, or save it as CSV."
-        ) from error
-
-
-def _read_parquet(stream: IO[bytes], name: str) -> RawTable:
-    scan = pl.scan_parquet(stream)
-    check_shape(name, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
-    return _flatten(scan.collect(), name)
-
-
-def _read_zip(path: Path, archive: Archive, find: FindTable) -> RawTable:
-    if archive.is_workbook:
-        return _read_workbook(path, archive.name, find)
-    if len(archive.files) != 1:
-        raise InvalidInput(
-            f"{archive.name} holds {listed(archive.files) or 'no file'}. "
-            "Upload one table on its own, or folders of images."
+        table = _Reader(name, options, wanted).read(stream, path, depth=0)
+    if options.sheet and not table.reading.sheet:
+        raise InvalidInput(f"{name} has no sheets to choose from. Leave sheet out.")
+    if table.reading.other_sheets and not options.sheet:
+        table.warnings.append(
+            f"Only {quoted(table.reading.sheet or '')} was read. "
+            f"To read {listed(table.reading.other_sheets)} instead, set sheet."
         )
-    return _read_text(archive.open(archive.files[0]), archive.name, find)
-
-
-def _read_workbook(path: Path, name: str, find: FindTable) -> RawTable:
-    workbook = fastexcel.read_excel(path.read_bytes())
-    sheets = [
-        workbook.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string")
-        for sheet in workbook.sheet_names
-    ]
-    sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
-    check_shape(name, sheet.height, sheet.width)
-    table = find(sheet.to_polars(), name)
-    if sum(sheet.height > 0 for sheet in sheets) > 1:
-        table.warnings.append(f"Only the largest sheet, {quoted(sheet.name)}, was read.")
     return table
 
 
-def _flatten(frame: pl.DataFrame, name: str) -> RawTable:
-    """Make each field of a struct a column, named `struct.field`, and time spans seconds."""
+@dataclass(frozen=True)
+class _Reader:
+    name: str
+    options: ReadOptions
+    wanted: Collection[str]
 
-    def leaves(column: pl.Series, path: str) -> list[tuple[str, pl.Series]]:
-        column = column.alias("cell")
-        if isinstance(column.dtype, pl.Duration):
-            column = column.dt.total_seconds(fractional=True)
-        if not isinstance(column.dtype, pl.Struct):
-            return [(path, column)]
-        fields = column.struct.unnest()
-        return [leaf for field in fields for leaf in leaves(field, f"{path}.{field.name}")]
+    def read(self, stream: IO[bytes], path: Path | None, depth: int) -> RawTable:
+        """`path` is None for a stream that is being unpacked."""
+        start = stream.read(262)
+        stream.seek(0)
+        if depth > DEEPEST_PACKING or start[257:] == b"ustar":
+            raise InvalidInput(
+                f"{self.name} is a tar archive, or is packed many times over. "
+                "Unpack it, and upload the table itself or a zip of it."
+            )
+        for magic, unpack in _PACKERS.items():
+            if re.match(magic, start):
+                return self.read(unpack(stream), None, depth + 1)
+        if not start.startswith((PARQUET_MAGIC, ZIP_MAGIC, XLS_MAGIC)):
+            return self._read_text(stream)
+        if path is None:
+            return self._read_unpacked(stream, depth)
+        if start.startswith(PARQUET_MAGIC):
+            return read_parquet(stream, self.name)
+        archive = Archive(stream, self.name) if start.startswith(ZIP_MAGIC) else None
+        if archive and not archive.is_workbook:
+            return self._read_zip(archive, depth)
+        grid = read_sheet(path, self.name, archive, self.options.sheet)
+        return find_table(grid, self.options, self.wanted)
 
-    found = [leaf for column in frame for leaf in leaves(column, column.name)]
-    if frame.is_empty():
-        raise InvalidInput(f"{name} has no rows. Upload a table with one row for each example.")
-    check_shape(name, frame.height, len(found))
-    paths, columns = zip(*found, strict=True)
-    return RawTable(dict(zip(unique_names(paths), columns, strict=True)), [])
+    def _read_unpacked(self, stream: IO[bytes], depth: int) -> RawTable:
+        """These formats are read out of order, which is slow in a packed stream."""
+        with TemporaryDirectory() as folder, (path := Path(folder) / "table").open("w+b") as copy:
+            while block := stream.read(io.DEFAULT_BUFFER_SIZE * 128):
+                check_limit(self.name, "unpacked bytes", copy.tell() + copy.write(block))
+            copy.seek(0)
+            return self.read(copy, path, depth)
+
+    def _read_text(self, stream: IO[bytes]) -> RawTable:
+        text = open_text(stream, self.name, self.options.encoding)
+        head = "".join(islice(text.blocks(2**19), 2))
+        if not head.strip():
+            raise InvalidInput(
+                f"{self.name} is empty. Upload a table with one row for each example."
+            )
+        start = "".join(head[:200].split()).lower()
+        if start.startswith(("[{", "[[", "<?xml", "<!", "<html", "<table")):
+            raise InvalidInput(
+                f"{self.name} is a JSON, XML or HTML document, not a table. Save it as CSV."
+            )
+        if start.startswith('{"'):
+            table = read_json_lines(text)
+        else:
+            table = find_table(split_cells(text, head, self.options), self.options, self.wanted)
+        return replace(table, warnings=table.warnings + text.warnings())
+
+    def _read_zip(self, archive: Archive, depth: int) -> RawTable:
+        """The one table, also among the notes that come with a download."""
+        if archive.is_document:
+            raise InvalidInput(
+                f"{self.name} is a document of another kind. Save it as xlsx or CSV."
+            )
+        files = archive.files
+        tables = [file for file in files if PurePosixPath(file).suffix.lower() in _TABLE_SUFFIXES]
+        tables = tables or [file for file in files if not re.search("(?i)readme|licen|names", file)]
+        sheet = self.options.sheet
+        if len(tables) == 1 and sheet not in files:
+            table = self.read(archive.open(tables[0]), None, depth + 1)
+            if table.reading.sheet or not sheet:
+                return table
+        if not sheet:
+            raise InvalidInput(
+                f"{self.name} holds {listed(files) or 'no file'}. Set sheet to the name of the "
+                "table to read, or upload one table on its own, or folders of images."
+            )
+        file = choose_part(self.name, "file", files, sheet)
+        inner = replace(self, options=self.options.model_copy(update={"sheet": None}))
+        table = inner.read(archive.open(file), None, depth + 1)
+        chosen = {"sheet": file, "other_sheets": [other for other in tables if other != file][:100]}
+        return replace(table, reading=table.reading.model_copy(update=chosen))

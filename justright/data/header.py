@@ -4,107 +4,109 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from statistics import median_low
 
-from justright.data.text import MISSING
+import polars as pl
 
-Row = tuple[str | None, ...]
+from justright.data.grid import Row
+from justright.data.likeness import Likeness, filled, is_rule, is_value
+from justright.data.text import COMMENT
 
-ROWS_TO_STUDY = 200
-DEEPEST_HEADER = 50
-# Numbers, dates and times in any spelling. Names such as x1 or 2nd do not match.
-_VALUE = re.compile(r"[\W_]*\d(?:[\d\W]|[eET](?=[-+\d])|Z$)*|\d\d?\W+[A-Za-z]{3,9}\W+\d{2,4}")
+DEEPEST_HEADER = 100
+_UNIT = re.compile(r"[\[(].*[\])]|[%°$€£].?|-")
 
 
 @dataclass(frozen=True)
 class Header:
     row: int | None  # None when the table starts with data
-    data_start: int
+    rows: range  # with the group names above and the units below; the data starts after it
 
 
-def _is_value(cell: str) -> bool:
-    return _VALUE.fullmatch(cell) is not None
-
-
-def find_header(rows: Sequence[Row]) -> Header:
-    """Find the header among the first rows of a grid, none of them blank."""
-    body = _Body(rows)
+def find_header(rows: Sequence[Row], numbers: Sequence[int], body: Likeness) -> Header:
+    """Among the first rows of a grid, none of them blank. `numbers` are their lines."""
     top = rows[:DEEPEST_HEADER]
-    usual = median_low(map(_filled, rows[len(rows) // 2 :]))
+    usual = median_low(map(filled, rows[len(rows) // 2 :]))
     first_data = next(
-        (i for i, row in enumerate(top) if _filled(row) >= usual and body.has_rows_like(row)),
+        (i for i, row in enumerate(top) if filled(row) >= usual and body.has_rows_like(row)),
         len(top),
     )
     above = [
-        i for i in range(first_data) if 2 * _filled(top[i]) > usual or _filled(top[i]) == usual - 1
+        i for i in range(first_data) if 2 * filled(top[i]) > usual or filled(top[i]) == usual - 1
     ]
-    candidates = [i for i in above if not body.has_rows_like(top[i])]
-    candidates = [i for i in candidates if _filled(top[i]) > 1 or usual == 1 or not top[i][0]]
+    candidates = [
+        i
+        for i in above
+        if not (body.has_rows_like(top[i]) or is_rule(top[i]))
+        and (filled(top[i]) > 1 or usual == 1 or not top[i][0])
+    ]
     if not candidates:
-        return Header(None, next((i for i in above if body.has_rows_like(top[i])), first_data))
-    header = max(candidates, key=lambda i: _name_count(top[i]))
-    start = header + 1
-    while start < min(first_data, header + 3) and body.is_units(top[start]):
-        start += 1
-    return Header(header, start)
+        start = next((i for i in above if body.has_rows_like(top[i])), first_data)
+        return Header(None, range(start, start))
+    # Of equals, the one that no blank line parts from the data, and then the first.
+    header = max(candidates, key=lambda i: (_name_count(top[i], body), numbers[i] - i))
+    return header_at(header, rows[: first_data + 1], numbers, body)
 
 
-class _Body:
-    """What the cells of each column are like, to judge whether a row belongs among them."""
-
-    def __init__(self, rows: Sequence[Row]) -> None:
-        self.copies = Counter(rows)
-        self.numeric: list[int] = []
-        self.categories: dict[int, Counter[str]] = {}
-        lower_rows = rows[min(max(len(rows) // 4, 1), DEEPEST_HEADER) :]
-        for i in range(len(rows[0])):
-            cells = [cell for row in lower_rows if (cell := _present(row[i]))]
-            if 2 * sum(map(_is_value, cells)) > len(cells):
-                self.numeric.append(i)
-            elif cells and 2 * len(set(cells)) <= len(cells):
-                self.categories[i] = Counter(cell for row in rows if (cell := row[i]))
-
-    def has_rows_like(self, row: Row) -> bool:
-        cells = self._numeric_cells(row)
-        values = [cell for cell in cells if _is_value(cell)]
-        # A header may be repeated further down, so its own copies do not count.
-        recurs = [
-            seen[cell] > self.copies[row] or seen[cell] > seen.total() / 5 > 1
-            for i, seen in self.categories.items()
-            if (cell := _present(row[i]))
-        ]
-        against = len(cells) - len(values) + recurs.count(False)
-        if _is_numbering(values, least=2 if against else 3) and not any(recurs):
-            return sum(_is_numbering(self._numeric_cells(other), 2) for other in self.copies) > 2
-        return len(values) + sum(recurs) > against
-
-    def is_units(self, row: Row) -> bool:
-        cells = self._numeric_cells(row)
-        # A dash is how a table says that a column has no unit.
-        is_labelled = bool(cells) or any(row[i] == "-" for i in self.numeric)
-        return is_labelled and not any(map(_is_value, cells)) and not self.has_rows_like(row)
-
-    def _numeric_cells(self, row: Row) -> list[str]:
-        return [cell for i in self.numeric if (cell := _present(row[i]))]
+def header_at(header: int, rows: Sequence[Row], numbers: Sequence[int], body: Likeness) -> Header:
+    """With the rows next to it that belong to it."""
+    end = header + 1
+    while end < min(len(rows) - 1, header + 4) and (is_rule(rows[end]) or body.is_units(rows[end])):
+        end += 1
+    has_groups = (
+        header > 0
+        and numbers[header - 1] == numbers[header] - 1
+        and any(rows[header - 1][1:])
+        and not is_rule(rows[header - 1])
+    )
+    return Header(header, range(header - has_groups, end))
 
 
-def _is_numbering(cells: Sequence[str], least: int) -> bool:
-    """Whether these are names like 0, 1, 2 or 2019, 2020, 2021."""
-    if len(cells) < least or not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
-        return False
-    steps = {int(right) - int(left) for left, right in pairwise(cells)}
-    return steps == {1} or (len(cells) > 3 and len(steps) == 1 and min(steps) > 0)
+def header_names(header: Header, rows: Sequence[Row]) -> Row:
+    """A second row of the header fills the gaps of the first, and tells its twins apart."""
+    assert header.row is not None
+    names = rows[header.row]
+    if header.row + 1 in header.rows and not is_rule(below := rows[header.row + 1]):
+        names = _with_parts(names, below)
+    return _with_groups(rows[header.row - 1], names) if header.row - 1 in header.rows else names
 
 
-def _name_count(row: Row) -> float:
-    """Group names and units repeat or leave gaps, and real names are seldom numbers."""
-    return sum(0.5 if _is_value(cell) else 1 for cell in set(row) if cell)
+def _with_groups(above: Row, names: Row) -> Row:
+    times = Counter(names)
+    return tuple(
+        own if not name else f"{group} {name}" if group and times[name] > 1 else name
+        for own, group, name in zip(above, _spread(above), names, strict=True)
+    )
 
 
-def _present(cell: str | None) -> str | None:
-    return None if cell is None or cell.lower() in MISSING else cell
+def _with_parts(names: Row, below: Row) -> Row:
+    """A merged cell leaves its name above the first of its parts, and blanks above the others."""
+    names_times, parts_times = Counter(names), Counter(below)
+    merged = []
+    for i, (name, group, part) in enumerate(zip(names, _spread(names), below, strict=True)):
+        is_twin = bool(name) and names_times[name] > 1
+        spans_next = i + 1 < len(names) and not names[i + 1] and below[i + 1]
+        if not part or _UNIT.fullmatch(part) or (name and not is_twin and not spans_next):
+            merged.append(name)
+        else:
+            merged.append(
+                f"{group} {part}" if group and (is_twin or parts_times[part] > 1) else part
+            )
+    return tuple(merged)
 
 
-def _filled(row: Row) -> int:
-    return len(row) - row.count(None)
+def _spread(row: Row) -> list[str | None]:
+    return pl.Series(row, dtype=pl.String).forward_fill().to_list()
+
+
+def uncommented(row: Row, is_spaced: bool) -> Row:
+    """The names in a comment, as NumPy writes its header. A lone # is a name itself."""
+    if not (first := re.sub(COMMENT, "", row[0] or "").strip()) and is_spaced:
+        return (*row[1:], None)
+    return (first or row[0], *row[1:])
+
+
+def _name_count(row: Row, body: Likeness) -> float:
+    """Group names and units repeat or leave gaps, and a title may run past the last column."""
+    names = {cell for cell in row[: body.width] if cell}
+    weights = (0.5 if is_value(name) or _UNIT.fullmatch(name) else 1 for name in names)
+    return sum(weights) - filled(row[body.width + 1 :])

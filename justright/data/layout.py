@@ -1,189 +1,185 @@
 """Find the table in a grid of text cells, and say what was left out around it."""
 
-import math
-import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import polars as pl
 
-from justright.data.header import DEEPEST_HEADER, ROWS_TO_STUDY, Row, find_header
+from justright.data.asides import Asides
+from justright.data.grid import ROW, Grid, Row, gather, plain_number_columns, stripped
+from justright.data.likeness import ROWS_TO_STUDY, is_value
 from justright.data.limits import check_shape
-from justright.data.text import unique_names
+from justright.data.numbers import usual_decimal_mark
+from justright.data.text import clean_name, unique_names
+from justright.data.top import Top, first_rows, study_top
 from justright.data.wording import counted, listed
 from justright.errors import InvalidInput
-
-ROW, FILLED = "row", "filled"
-LONGEST_FOOTER = 10
-_FOOTER = re.compile(
-    r"(?i)\W*((grand |sub)?totals?|sum|summe|gesamt|totaal|totale|average|mean|合计|合計|итого)\W*$"
-    r"|(totals?|sources?|notes?)\b\W"
-)
+from justright.spec.reading import DecimalMark, Reading, ReadOptions
 
 
 @dataclass(frozen=True)
 class RawTable:
     columns: dict[str, pl.Series]
     warnings: list[str]
+    reading: Reading
 
 
-def find_table(grid: pl.DataFrame, name: str) -> RawTable:
-    grid = _without_blanks(grid, name)
-    top = grid.drop(ROW, FILLED).head(ROWS_TO_STUDY).rows()
-    header = find_header(top)
-    body = grid.slice(header.data_start)
-    numbers = grid.get_column(ROW).head(header.data_start).to_list()
-    left_out = [number for i, number in enumerate(numbers) if i != header.row]
+def find_table(grid: Grid, options: ReadOptions, wanted: Collection[str] = ()) -> RawTable:
+    """`wanted` are a model's columns. Its answers must line up with the file, so then a row that
+    might be data is never left out."""
+    blocks = grid.blocks()
+    first = first_rows(blocks, options.header_row)
+    top = study_top(grid, first, options.header_row, wanted)
+    first = first.filter(pl.col(ROW) >= top.data_start)
+    every_row, decimal = _body(grid, top, first, blocks, options, keeps_text=bool(wanted))
+    body = _without_blanks(every_row, grid.name)
 
-    warnings = []
-    names: Row
-    if header.row is None:
-        names = _numbered(len(top[0]))
-        warnings.append(
-            f"No header was found, so the columns are named column_1 to {names[-1]}. "
-            "To name them, add a first line of names."
+    warnings: list[str] = []
+    body, left_out = _without_asides(body, top, decimal or ".", not wanted, warnings)
+    if top.names:
+        body = _without_overlong_rows(body, top, grid, bool(wanted), warnings)
+    if wanted:
+        body = _with_blanks(body, every_row, left_out, warnings)
+    columns = _named(body, top.names, grid.name, warnings)
+    check_shape(grid.name, body.height, len(columns))
+    decided = {"header_row": top.header_row, "decimal": decimal}
+    if not top.names and options.header_row is None:
+        warnings.insert(
+            0,
+            f"No header was found, so the columns are named column_1 to column_{len(columns)}. "
+            "If a line has the names, set header_row to its number.",
         )
-    else:
-        names = top[header.row]
+    return RawTable(columns, warnings, grid.reading.model_copy(update=decided))
 
-    not_data = body.select(_is_note(body) | _repeats(names) | _is_footer(body)).to_series()
-    if not_data.any():
-        left_out += body.get_column(ROW).filter(not_data).to_list()
-        body = body.filter(~not_data)
-    if left_out:
+
+def _body(
+    grid: Grid,
+    top: Top,
+    first: pl.DataFrame,
+    later: Iterator[pl.DataFrame],
+    options: ReadOptions,
+    keeps_text: bool,
+) -> tuple[pl.DataFrame, DecimalMark | None]:
+    sample = stripped(first.head(ROWS_TO_STUDY))
+    decimal = options.decimal or usual_decimal_mark(sample.drop(ROW))
+    second, numeric = next(later, None), []
+    # A small file stays text, which keeps the spelling of each cell for messages.
+    if second is not None and first.height and not keeps_text:
+        chosen = {clean_name(name).casefold() for name in options.kinds}
+        names = unique_names(top.names or ())
+        numeric = [
+            key
+            for key in plain_number_columns(sample, decimal or ".")
+            if (names[int(key)] if names else f"column_{int(key) + 1}").casefold() not in chosen
+        ]
+    rest = later if second is None else chain([second], later)
+    return gather(grid, first, rest, numeric, decimal or "."), decimal
+
+
+def _without_blanks(body: pl.DataFrame, name: str) -> pl.DataFrame:
+    cells = body.drop(ROW)
+    if all(column.has_nulls() for column in cells):
+        body = body.filter(cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series())
+    _check_has_rows(body, name)
+    return body
+
+
+def _check_has_rows(body: pl.DataFrame, name: str) -> None:
+    if body.is_empty():
+        raise InvalidInput(
+            f"{name} has a header but no rows. Add one row for each example, or set header_row "
+            "to 0 if its first line is data."
+        )
+
+
+def _without_asides(
+    body: pl.DataFrame, top: Top, decimal: DecimalMark, doubtful_too: bool, warnings: list[str]
+) -> tuple[pl.DataFrame, list[int]]:
+    asides = Asides(body, top.like, decimal)
+    if top.names and (other := asides.other_table(top.names)):
+        warnings.append(
+            f"Another table starts in row {other}, and was left out. "
+            f"To read that one, set header_row to {other}."
+        )
+        body = body.filter(pl.col(ROW) < other)
+        asides = Asides(body, top.like, decimal)
+    repeats = (row for header in top.header for row in asides.repeats(header))
+    found = sorted({*repeats, *asides.notes(doubtful_too), *asides.footer(doubtful_too)})
+    if left_out := [row for row in top.left_out if doubtful_too or row > top.header_row] + found:
         warnings.append(
             f"Left out {counted(len(left_out), 'row')} of titles, units, repeated names, totals "
             f"or notes: row {listed(left_out)}."
         )
-    return _named(_without_overlong_rows(body, names, name, warnings), names, name, warnings)
+    return _without_rows(body, found), found
 
 
-def find_every_row(wanted: Collection[str], grid: pl.DataFrame, name: str) -> RawTable:
-    """For predictions, which must line up with the file: no row below the header is left out.
-
-    The header is the row with most of the wanted names, so that one row of data is enough.
-    """
-    grid = _without_blanks(grid, name)
-    top = grid.drop(ROW, FILLED).head(DEEPEST_HEADER).rows()
-    keys = {title.casefold() for title in wanted}
-    matches = [sum(title.casefold() in keys for title in unique_names(row)) for row in top]
-    header = matches.index(max(matches))
-    names: Row = top[header]
-    body, warnings = grid.slice(header + 1), []
-    if not any(matches) and keys <= set(numbered := _numbered(len(names))):
-        names, body = numbered, grid
-        warnings.append(f"No header was found, so the columns are column_1 to {names[-1]}.")
-    _without_overlong_rows(body, names, name, warnings, refuses_any=True)
-
-    numbers = body.get_column(ROW)
-    blank = numbers[-1] - numbers[0] + 1 - body.height if body.height else 0
-    # A blank line after every row is double spacing.
-    if blank and not (body.height > 2 and (numbers.diff().drop_nulls() == 2).all()):
-        check_shape(name, body.height + blank, len(names))
-        every = pl.int_range(numbers[0], numbers[-1] + 1, eager=True).cast(numbers.dtype)
-        body = every.to_frame(ROW).join(body, on=ROW, how="left", maintain_order="left")
-        warnings.append(f"Kept {counted(blank, 'blank row')}, with every value missing.")
-    return _named(body, names, name, warnings)
-
-
-def _numbered(width: int) -> tuple[str, ...]:
-    return tuple(f"column_{i}" for i in range(1, width + 1))
-
-
-def _named(body: pl.DataFrame, names: Row, name: str, warnings: list[str]) -> RawTable:
-    if body.is_empty():
-        raise InvalidInput(f"{name} has a header but no rows. Add one row for each example.")
-    kept = [
-        (title, column.alias("cell"))
-        for title, column in zip(names, body.drop(ROW, FILLED), strict=True)
-        if title or column.null_count() < len(column)
-    ]
-    titles, columns = zip(*kept, strict=True)
-    return RawTable(dict(zip(unique_names(titles), columns, strict=True)), warnings)
-
-
-def _without_blanks(grid: pl.DataFrame, name: str) -> pl.DataFrame:
-    """Strip the cells, number the rows as the file does, and drop blank rows and columns."""
-    # Stripping copies a column, which costs far more than looking for padding.
-    cells = pl.all()
-    is_padded = (cells < "!") | cells.str.ends_with(" ")
-    padded = [column.name for column in grid.select(is_padded.any()) if column.item()]
-    stripped = pl.col(padded).str.strip_chars()
-    grid = grid.with_columns(pl.when(stripped != "").then(stripped).name.keep())
-    used = [column for column in grid if column.null_count() < len(column)]
-    if not used:
-        raise InvalidInput(f"{name} is empty. Upload a table with one row for each example.")
-    grid = (
-        pl.DataFrame({str(i): column for i, column in enumerate(used)})
-        .with_columns(pl.sum_horizontal(cells.is_not_null()).alias(FILLED))
-        .with_row_index(ROW, offset=1)
-    )
-    return grid.filter(pl.col(FILLED) > 0) if 0 in grid.get_column(FILLED) else grid
-
-
-def _is_note(body: pl.DataFrame) -> pl.Expr:
-    """A lone text in the first column that is not one of that column's usual values."""
-    first, lone = pl.col("0"), pl.col(FILLED) == 1
-    width = body.drop(ROW, FILLED).width
-    if width == 1 or not body.select(lone.any()).item():
-        return pl.repeat(False, pl.len())
-    note = lone & first.is_not_null() & ~first.is_in(first.filter(~lone).implode())
-    note &= first.str.contains(r"[\p{L}`#]").fill_null(False)
-    # With two columns, a lone cell above the end is more likely a row that lacks its label.
-    return note if width > 2 else note & lone.cum_min(reverse=True)
-
-
-def _repeats(names: Row) -> pl.Expr:
-    named = [(str(i), name) for i, name in enumerate(names) if name]
-    return pl.all_horizontal(pl.col(i).eq_missing(name) for i, name in named[:8])
-
-
-def _is_footer(body: pl.DataFrame) -> pl.Expr:
-    cells = body.drop(ROW, FILLED)
-    found = []
-    for position in range(body.height - 1, max(body.height - LONGEST_FOOTER, 1), -1):
-        row = cells.row(position)
-        index, first = next((i, cell) for i, cell in enumerate(row) if cell)
-        labelled = _FOOTER.match(first) and (cells.to_series(index) == first).sum() == 1
-        if labelled or (None in row and _sums_up(row, cells.head(position))):
-            found.append(body.get_column(ROW)[position])
-        elif body.get_column(FILLED)[position] > 1:
-            break
-    return pl.col(ROW).is_in(found)
-
-
-def _sums_up(row: Row, above: pl.DataFrame) -> bool:
-    totals = pl.Series(row, dtype=pl.String).cast(pl.Float64, strict=False)
-    columns = [(total, column) for total, column in zip(totals, above, strict=True) if total]
-    return (
-        above.height >= 5
-        and len(columns) > 0
-        and all(
-            (values := column.cast(pl.Float64, strict=False)).ne(0).sum() > 2
-            and math.isclose(values.sum(), total, rel_tol=1e-6)
-            for total, column in columns
-        )
-    )
+def _without_rows(body: pl.DataFrame, rows: list[int]) -> pl.DataFrame:
+    """A footer is cut off, which copies nothing."""
+    if rows == body.get_column(ROW).tail(len(rows)).to_list():
+        return body.head(body.height - len(rows))
+    return body.filter(~pl.col(ROW).is_in(rows))
 
 
 def _without_overlong_rows(
-    body: pl.DataFrame, names: Row, name: str, warnings: list[str], refuses_any: bool = False
+    body: pl.DataFrame, top: Top, grid: Grid, refuses_any: bool, warnings: list[str]
 ) -> pl.DataFrame:
     """A stray separator shifts every cell after it, so such a row cannot be trusted."""
-    width = max(i for i, title in enumerate(names, 1) if title)
-    if width == len(names):
+    if not top.names or grid.lengths is None:
         return body
-    overlong = pl.any_horizontal(pl.col(str(i)).is_not_null() for i in range(width, len(names)))
-    rows = body.filter(overlong).get_column(ROW).to_list()
-    if not rows:
+    named = max(i for i, title in enumerate(top.names, 1) if title)
+    length = max(named, grid.lengths.get(top.header_row, 0))
+    cells = body.drop(ROW).get_columns()
+    is_overlong = pl.repeat(False, body.height, eager=True)
+    for column in cells[length:]:
+        is_overlong |= column.is_not_null()
+    # Under a blank name, a shifted row shows what belongs in the column before.
+    if named < length and 0 < (spill := cells[named]).count() <= body.height // 20 + 2:
+        spill = spill.cast(pl.String)
+        if named - 1 in top.like.numeric:
+            is_overlong |= spill.is_in([cell for cell in spill.drop_nulls() if is_value(cell)])
+        else:
+            is_overlong |= spill.is_in(cells[named - 1].cast(pl.String).implode())
+    if not (rows := body.get_column(ROW).filter(is_overlong).to_list()):
         return body
     if refuses_any or len(rows) > max(min(2, body.height // 2), body.height // 20):
         raise InvalidInput(
-            f"{name} has {counted(width, 'column name')}, but more cells in row {listed(rows)}. "
-            "Give every column a name, and put quotes around cells that contain the separator."
+            f"{grid.name} has {counted(named, 'column name')}, but more cells in row "
+            f"{listed(rows)}. Give every column a name, and put quotes around cells that contain "
+            "the separator. If the separator or the header is another, set delimiter or header_row."
         )
     warnings.append(
         f"Left out {counted(len(rows), 'row')} with more cells than the header has names: "
         f"row {listed(rows)}. Put quotes around cells that contain the separator."
     )
-    return body.filter(~overlong)
+    return _without_rows(body, rows)
+
+
+def _with_blanks(
+    body: pl.DataFrame, every_row: pl.DataFrame, left_out: list[int], warnings: list[str]
+) -> pl.DataFrame:
+    """A row of empty cells between the others may be an example of which nothing is known."""
+    numbers = body.get_column(ROW)
+    kept = every_row.filter(pl.col(ROW).is_between(numbers.min(), numbers.max()))
+    kept = _without_rows(kept, left_out)
+    if blank := kept.height - body.height:
+        warnings.append(f"Kept {counted(blank, 'blank row')}, with every value missing.")
+    return kept
+
+
+def _named(
+    body: pl.DataFrame, names: Row | None, name: str, warnings: list[str]
+) -> dict[str, pl.Series]:
+    _check_has_rows(body, name)
+    cells = [column.alias("cell") for column in body.drop(ROW)]
+    if not names:
+        used = [column for column in cells if column.count()]
+        return {f"column_{i}": column for i, column in enumerate(used, 1)}
+    last = max(i for i, title in enumerate(names) if title)
+    beside = [i for i in range(last + 1, len(cells)) if 0 < 4 * cells[i].count() <= body.height]
+    if beside:
+        warnings.append(
+            f"Left out the notes beside the table, in column {listed([i + 1 for i in beside])}."
+        )
+    kept = [i for i, title in enumerate(names) if title or (cells[i].count() and i not in beside)]
+    return dict(zip(unique_names([names[i] for i in kept]), (cells[i] for i in kept), strict=True))

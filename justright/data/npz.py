@@ -18,7 +18,9 @@ from justright.data.splitting import TRAIN, split_named
 from justright.data.wording import listed, quoted
 from justright.errors import InvalidInput
 from justright.spec.datasets import DatasetOptions
+from justright.spec.reading import Reading
 
+NPZ = Reading(format="npz")
 _KINDS = {"x": "x", "images": "x", "y": "y", "labels": "y"}
 _SPLIT_COLUMN = "split"
 
@@ -119,4 +121,4 @@ def _as_table(name: str, arrays: LabelledArrays, warnings: list[str]) -> ArrayTa
         columns[_SPLIT_COLUMN] = pl.Series(["train", "validation", "test"]).gather(arrays.split)
     split_column = _SPLIT_COLUMN if _SPLIT_COLUMN in columns else None
     options = DatasetOptions(target=[*arrays.labels], task=arrays.task, split_column=split_column)
-    return ArrayTable(RawTable(columns, warnings), options)
+    return ArrayTable(RawTable(columns, warnings, NPZ), options)

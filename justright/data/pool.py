@@ -111,7 +111,8 @@ class Pool:
             for each in own.features
             if not is_constant(columns[each.column])
         }
-        return fit_preprocessing(varying, self._targets(encode_target(own, columns)), columns)
+        fitted = fit_preprocessing(varying, self._targets(encode_target(own, columns)), columns)
+        return fitted.model_copy(update={"missing": own.missing})
 
     def _targets(self, y: Integers) -> list[Target]:
         own = self.preprocessing.target
@@ -124,8 +125,8 @@ class Pool:
 def _as_typed(feature: Feature, values: pl.Series) -> TypedColumn:
     match feature:
         case NumberFeature():
-            return TypedColumn("number", values, decimal=feature.decimal)
+            return TypedColumn("number", values, decimal=feature.decimal, unit=feature.unit)
         case DateFeature():
-            return TypedColumn("date", values, date_layout=feature.layout)
+            return TypedColumn("date", values, date_orders=[feature.order] if feature.order else [])
         case CategoryFeature():
             return TypedColumn("category", values, rules=feature.rules)

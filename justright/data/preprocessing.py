@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
 from justright.data.dates import parse_dates
-from justright.data.numbers import DecimalMark, parse_numbers
+from justright.data.numbers import parse_numbers
 from justright.data.text import USUAL_RULES, CategoryRules, category_keys
+from justright.spec.reading import DateOrder, DecimalMark
 
 Floats = NDArray[np.float64]
 Inputs = NDArray[np.float32]
@@ -34,6 +35,7 @@ class NumberFeature(BaseModel):
     kind: Literal["number"] = "number"
     column: str
     decimal: DecimalMark
+    unit: str = ""
     scale: Scale
     flags_missing: bool
 
@@ -42,7 +44,7 @@ class NumberFeature(BaseModel):
         return 1 + self.flags_missing
 
     def read(self, cells: pl.Series) -> Floats:
-        return parse_numbers(cells, self.decimal).to_numpy()
+        return parse_numbers(cells, self.decimal, self.unit).to_numpy()
 
     def write(self, values: Floats, out: Inputs) -> None:
         _write_measure(values, self.scale, self.flags_missing, out)
@@ -51,7 +53,7 @@ class NumberFeature(BaseModel):
 class DateFeature(BaseModel):
     kind: Literal["date"] = "date"
     column: str
-    layout: str
+    order: DateOrder | None
     scale: Scale
     flags_missing: bool
     cycles: list[Cycle]
@@ -61,7 +63,7 @@ class DateFeature(BaseModel):
         return 1 + self.flags_missing + 2 * len(self.cycles)
 
     def read(self, cells: pl.Series) -> Floats:
-        return days_since_1970(parse_dates(cells, self.layout))
+        return days_since_1970(parse_dates(cells, self.order))
 
     def write(self, days: Floats, out: Inputs) -> None:
         _write_measure(days, self.scale, self.flags_missing, out)
@@ -149,6 +151,7 @@ class Preprocessing(BaseModel):
 
     features: list[Annotated[Feature, Field(discriminator="kind")]]
     target: ClassTarget | NumberTargets = Field(discriminator="kind")
+    missing: list[str] = []  # the user's own words for no value
 
     @property
     def input_names(self) -> tuple[str, ...]:

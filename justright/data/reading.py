@@ -1,6 +1,6 @@
 """The one reader: from a file to a table of typed columns, or to labelled images."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from justright.data.archives import ZIP_MAGIC, Archive, refusing_damage
-from justright.data.columns import TypedColumn, type_column, usual_decimal_mark
+from justright.data.columns import Habits, TypedColumn, type_column
 from justright.data.formats import read_raw_table
 from justright.data.images.collection import ImageCollection
 from justright.data.images.folders import holds_images, read_folders
@@ -17,24 +17,27 @@ from justright.data.images.idx import idx_files, read_idx
 from justright.data.info import Column, Inspection
 from justright.data.layout import RawTable
 from justright.data.npz import ArrayTable, holds_arrays, read_npz
-from justright.data.numbers import DecimalMark
-from justright.data.screening import reason_to_ignore
+from justright.data.numbers import usual_decimal_mark, without_words
+from justright.data.screening import GUESSES, reason_to_ignore
+from justright.data.splitting import Mask
 from justright.data.text import clean_name
 from justright.data.wording import listed, quoted
 from justright.errors import InvalidInput
 from justright.spec.datasets import DatasetOptions
-from justright.spec.reading import Reading, ReadOptions
+from justright.spec.reading import ColumnKind, Reading, ReadOptions
 
 MOST_WARNINGS = 30
+SET_ASIDE = "kinds says so"
 
 
 @dataclass(frozen=True)
 class Table:
     name: str
-    cells: dict[str, pl.Series]  # as the file has them
+    cells: dict[str, pl.Series]  # as the file has them; a large file's plain numbers are floats
     columns: dict[str, TypedColumn]
     ignored: dict[str, str]  # the reason for each
-    decimal: DecimalMark | None
+    habits: Habits
+    kinds: dict[str, ColumnKind]  # that the user chose
     layout_warnings: list[str]
     reading: Reading
     defaults: DatasetOptions = field(default_factory=DatasetOptions)  # that the file implies
@@ -42,6 +45,10 @@ class Table:
     @property
     def rows(self) -> int:
         return len(next(iter(self.cells.values())))
+
+    def typed_from(self, name: str, rows: Mask) -> TypedColumn:
+        """A column's kind and values, as only these rows show them."""
+        return type_column(name, self.cells[name].filter(rows), self.habits, self.kinds.get(name))
 
     def describe(self, name: str) -> Column:
         column = self.columns[name]
@@ -63,18 +70,26 @@ class Table:
 
     def find_column(self, wanted: str) -> str:
         """The column that a user means, whatever its case or padding."""
-        wanted = clean_name(wanted)
-        if wanted in self.columns:
-            return wanted
-        alike = [name for name in self.columns if name.casefold() == wanted.casefold()]
-        if len(alike) == 1:
-            return alike[0]
-        close = alike or get_close_matches(wanted, self.columns, n=1)
-        hint = f"Did you mean {quoted(close[0])}?" if close else self.column_list()
-        raise InvalidInput(f"{self.name} has no column {quoted(wanted)}. {hint}")
+        return _find_column(wanted, self.columns, self.name)
 
     def column_list(self) -> str:
-        return f"Its columns are {listed(list(self.columns), most=40)}."
+        return _column_list(self.columns)
+
+
+def _find_column(wanted: str, names: Collection[str], file: str) -> str:
+    wanted = clean_name(wanted)
+    if wanted in names:
+        return wanted
+    alike = [name for name in names if name.casefold() == wanted.casefold()]
+    if len(alike) == 1:
+        return alike[0]
+    close = alike or get_close_matches(wanted, names, n=1)
+    hint = f"Did you mean {quoted(close[0])}?" if close else _column_list(names)
+    raise InvalidInput(f"{file} has no column {quoted(wanted)}. {hint}")
+
+
+def _column_list(names: Collection[str]) -> str:
+    return f"Its columns are {listed(list(names), most=40)}."
 
 
 @contextmanager
@@ -84,13 +99,13 @@ def open_upload(path: Path, name: str, options: ReadOptions) -> Iterator[Table |
     with path.open("rb") as stream:
         is_zip = stream.read(len(ZIP_MAGIC)) == ZIP_MAGIC
         with refusing_damage(name):
-            upload = _read_archive(Archive(stream, name)) if is_zip else None
-        yield upload or read_table(path, name)
+            upload = _read_archive(Archive(stream, name), options) if is_zip else None
+        yield upload or read_table(path, name, options)
 
 
-def _read_archive(archive: Archive) -> Table | ImageCollection | None:
+def _read_archive(archive: Archive, options: ReadOptions) -> Table | ImageCollection | None:
     """None for a workbook or a zipped table."""
-    if archive.is_document:
+    if archive.is_document or options.sheet:
         return None
     if files := idx_files(archive):
         return read_idx(archive, files)
@@ -100,23 +115,59 @@ def _read_archive(archive: Archive) -> Table | ImageCollection | None:
         return None
     arrays = read_npz(archive)
     if isinstance(arrays, ArrayTable):
-        return replace(type_table(arrays.raw, archive.name), defaults=arrays.options)
+        return replace(type_table(arrays.raw, archive.name, options), defaults=arrays.options)
     return arrays
 
 
-def read_table(path: Path, name: str) -> Table:
-    return type_table(read_raw_table(path, name), name)
+def read_table(path: Path, name: str, options: ReadOptions) -> Table:
+    return type_table(read_raw_table(path, name, options), name, options)
 
 
-def type_table(raw: RawTable, name: str) -> Table:
-    decimal = usual_decimal_mark(raw.columns)
-    columns = {title: type_column(title, cells, decimal) for title, cells in raw.columns.items()}
+def type_table(raw: RawTable, name: str, options: ReadOptions) -> Table:
+    kinds = {_find_column(title, raw.columns, name): kind for title, kind in options.kinds.items()}
+    cells = {title: without_words(each, options.missing) for title, each in raw.columns.items()}
+    decimal = options.decimal or raw.reading.decimal or usual_decimal_mark(cells.values())
+    habits = Habits(options, decimal, delimiter=raw.reading.delimiter)
+
+    def typed(title: str) -> TypedColumn:
+        return type_column(title, cells[title], habits, kinds.get(title))
+
+    columns = {title: typed(title) for title in cells}
+    orders = [column.date_orders for column in columns.values() if column.date_orders]
+    if len(shown := {fitting[0] for fitting in orders if len(fitting) == 1}) == 1:
+        habits = replace(habits, date_order=shown.pop())
+        columns |= {title: typed(title) for title in cells if len(columns[title].date_orders) > 1}
+    for title, kind in kinds.items():
+        _check_kind(title, kind, columns[title], cells[title], name)
+
     ignored = {
         title: reason
         for position, (title, column) in enumerate(columns.items())
-        if (reason := reason_to_ignore(title, column, is_first=position == 0))
+        if (reason := _why_ignored(title, column, position, kinds.get(title)))
     }
-    return Table(name, raw.columns, columns, ignored, decimal, raw.warnings, Reading(format="text"))
+    order = habits.date_order or next((fitting[0] for fitting in orders), None)
+    reading = raw.reading.model_copy(update={"decimal": decimal, "date_order": order})
+    return Table(name, cells, columns, ignored, habits, kinds, raw.warnings, reading)
+
+
+def _check_kind(
+    title: str, kind: ColumnKind, column: TypedColumn, cells: pl.Series, name: str
+) -> None:
+    is_lost = column.kind != kind or (cells.count() > 0 and column.values.count() == 0)
+    if kind != "ignored" and is_lost:
+        raise InvalidInput(
+            f"No cell in column {quoted(title)} of {name} can be read as a {kind}. "
+            "Give it another kind, or leave it out of kinds."
+        )
+
+
+def _why_ignored(
+    title: str, column: TypedColumn, position: int, kind: ColumnKind | None
+) -> str | None:
+    if kind == "ignored":
+        return SET_ASIDE
+    reason = reason_to_ignore(title, column, is_first=position == 0)
+    return None if kind and reason in GUESSES else reason
 
 
 def inspect_file(path: Path, name: str, options: ReadOptions | None = None) -> Inspection:

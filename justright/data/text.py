@@ -9,26 +9,13 @@ from pydantic import BaseModel
 
 # "None" is absent on purpose: it is a real category (no air bags, no symptoms).
 MISSING = (
-    *(
-        "",
-        "?",
-        "-",
-        "--",
-        "–",
-        "—",
-        ".",
-        "na",
-        "n/a",
-        "n.a",
-        "n.a.",
-        "nan",
-        "nat",
-        "null",
-        "<na>",
-        "\\n",
-    ),
-    *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"),
+    *("", "?", "-", "--", "---", "–", "—", ".", "..", "...", "…", "\\n"),
+    *("na", "n/a", "n.a", "n.a.", "nan", "nat", "null", "<na>", "<null>", "(null)"),
+    *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"),
+    *("#nv", "#n/d", "#wert!", "#valeur!", "#¡valor!", "#¡div/0!"),
 )
+# The start of a line that is no row. Unlike these, #1, #N/A and #ff0000 are values.
+COMMENT = r"^\s*(?:(?:#+|%+|//)\s|##|%%|#\s*$|%\s*$|(?i:@(?:relation|attribute|data)\b))"
 LONGEST_NAME = 200
 _INVISIBLE = r"[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]"
 
@@ -59,14 +46,12 @@ def _tidy(text: pl.Expr) -> pl.Expr:
 
 def tidied(cells: pl.Series) -> pl.Series:
     """Each text as it is shown: unpadded, and with 1.0 as 1."""
-    return _per_distinct_value(cells, _tidy)
+    return _per_text(cells, _tidy)
 
 
 def spellings(cells: pl.Series) -> pl.Series:
     """Tidied, and null if missing."""
-    return _per_distinct_value(
-        cells, lambda text: pl.when(~is_missing(_tidy(text))).then(_tidy(text))
-    )
+    return _per_text(cells, lambda text: pl.when(~is_missing(_tidy(text))).then(_tidy(text)))
 
 
 def plain_spelling(text: pl.Expr) -> pl.Expr:
@@ -84,21 +69,32 @@ def keys_of_plain(plain: pl.Expr, rules: CategoryRules) -> pl.Expr:
 
 def category_keys(cells: pl.Series, rules: CategoryRules = USUAL_RULES) -> pl.Series:
     """One text for all the spellings of a category, and null if missing."""
-    plain = _per_distinct_value(cells, plain_spelling)
-    return _per_distinct_value(plain, lambda text: keys_of_plain(text, rules))
+    return per_distinct_value(
+        cells,
+        lambda texts: evaluate(
+            evaluate(texts, plain_spelling), lambda plain: keys_of_plain(plain, rules)
+        ),
+    )
 
 
 def evaluate(cells: pl.Series, formula: Callable[[pl.Expr], pl.Expr]) -> pl.Series:
     return cells.to_frame("cell").select(formula(pl.col("cell")).alias("cell")).to_series()
 
 
-def _per_distinct_value(cells: pl.Series, formula: Callable[[pl.Expr], pl.Expr]) -> pl.Series:
+def per_distinct_value(cells: pl.Series, convert: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """`convert` gets each text once."""
     cells = cells.alias("cell").cast(pl.String)
     distinct = cells.unique().drop_nulls()
-    results = evaluate(distinct, formula)
-    if results.equals(distinct):
+    results = convert(distinct)
+    if results.dtype == pl.String and results.equals(distinct):
         return cells
-    return cells.replace_strict(distinct, results, default=None, return_dtype=pl.String)
+    if distinct.is_empty():
+        return cells.cast(results.dtype)
+    return cells.replace_strict(distinct, results, default=None, return_dtype=results.dtype)
+
+
+def _per_text(cells: pl.Series, formula: Callable[[pl.Expr], pl.Expr]) -> pl.Series:
+    return per_distinct_value(cells, lambda texts: evaluate(texts, formula))
 
 
 def clean_name(name: str) -> str:

@@ -1,16 +1,26 @@
 """Read the cells of a model's feature columns, from JSON or from a file, as numbers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from math import inf, isfinite, nan
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from justright.data.numbers import DecimalMark, decimal_mark_shown, parse_numbers
-from justright.data.preprocessing import CategoryFeature, Feature, Floats, NumberFeature
+from justright.data.columns import Habits
+from justright.data.numbers import missing_codes, parse_numbers, without_words
+from justright.data.preprocessing import (
+    CategoryFeature,
+    DateFeature,
+    Feature,
+    Floats,
+    NumberFeature,
+)
 from justright.data.text import spellings
 from justright.data.wording import quoted
+from justright.errors import InvalidInput
+from justright.spec.reading import DateOrder
 
 UNREADABLE = inf  # as NaN stands for missing
 
@@ -30,16 +40,40 @@ def read_column(feature: Feature, cells: pl.Series) -> Floats:
     return values
 
 
-def read_file_column(
-    feature: Feature, cells: pl.Series, usual: DecimalMark | None
+def read_file_columns(
+    features: Sequence[Feature], columns: Sequence[pl.Series], habits: Habits, name: str
 ) -> tuple[Floats, list[str]]:
-    """With warnings. A file that shows its own decimal mark overrules the training file's."""
-    if not isinstance(feature, NumberFeature) or cells.dtype != pl.String:
-        return read_column(feature, cells), []
-    sample = cells.drop_nulls().head(200)
-    if shown := decimal_mark_shown(sample) or usual:
-        return read_column(feature.model_copy(update={"decimal": shown}), cells), []
-    return read_column(feature, cells), _doubt_about_marks(feature, sample)
+    """(features, rows), and warnings. Training settles what the file alone leaves open."""
+    orders = {
+        i: habits.orders_of(cells)
+        for i, cells in enumerate(columns)
+        if isinstance(features[i], DateFeature)
+    }
+    shown = {fitting[0] for fitting in orders.values() if len(fitting) == 1}
+    values, warnings = np.empty((len(columns), len(columns[0]))), []
+    for i, (feature, cells) in enumerate(zip(features, columns, strict=True)):
+        if isinstance(feature, DateFeature) and orders[i]:
+            usual = next(iter(shown)) if len(shown) == 1 and len(orders[i]) > 1 else feature.order
+            order = _date_order(feature, cells, replace(habits, date_order=usual), name)
+            feature = feature.model_copy(update={"order": order})
+        elif isinstance(feature, NumberFeature) and cells.dtype == pl.String:
+            sample = cells.drop_nulls().head(200)
+            if mark := habits.decimal_of(sample):
+                feature = feature.model_copy(update={"decimal": mark})
+            else:
+                warnings += _doubt_about_marks(feature, sample)
+        values[i] = read_column(feature, cells)
+    return values, warnings
+
+
+def _date_order(feature: DateFeature, cells: pl.Series, habits: Habits, name: str) -> DateOrder:
+    order, *others = habits.orders_of(cells) or ["day_first"]
+    if others:
+        raise InvalidInput(
+            f"The dates in column {quoted(feature.column)} of {name} fit {order} and {others[0]}, "
+            "and the training file does not settle it. Set date_order to one of them."
+        )
+    return order
 
 
 def _doubt_about_marks(feature: NumberFeature, sample: pl.Series) -> list[str]:
@@ -56,16 +90,17 @@ def _doubt_about_marks(feature: NumberFeature, sample: pl.Series) -> list[str]:
     return [
         f"In column {quoted(feature.column)}, {quoted(marked[0])} was read with "
         f"{quoted(feature.decimal)} as its decimal mark, as in training, but the other mark fits "
-        "the training values better. If that is so, spell the numbers as the training file did."
+        "the training values better. If that is so, set decimal to it."
     ]
 
 
 class JsonColumn:
     """Remembers what texts were read as, since Polars takes longer over one than the network."""
 
-    def __init__(self, feature: Feature) -> None:
-        self._feature = feature
+    def __init__(self, feature: Feature, missing: Sequence[str]) -> None:
+        self._feature, self._missing = feature, missing
         self._takes_numbers = isinstance(feature, NumberFeature)
+        self._codes = set(missing_codes(missing))
         self._known: dict[str, float] = {}
 
     def read(self, cells: Sequence[Any]) -> list[float]:
@@ -73,6 +108,7 @@ class JsonColumn:
         known = self._known
         if new := list({cell for cell in plain if isinstance(cell, str) and cell not in known}):
             texts = pl.Series([text.encode(errors="replace").decode() for text in new])
+            texts = without_words(texts, self._missing)
             known = known | dict(zip(new, read_column(self._feature, texts).tolist(), strict=True))
             # Replaced whole and never changed, because other threads read it.
             latest = list(known.items())[-_MOST_REMEMBERED:]
@@ -90,4 +126,6 @@ class JsonColumn:
             return cell
         if not self._takes_numbers:
             return str(cell)
+        if cell in self._codes:
+            return nan
         return float(cell) if abs(cell) < 1e308 else UNREADABLE

@@ -2,28 +2,31 @@
 
 from base64 import b64decode
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from math import prod
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from justright.data.archives import Archive
+from justright.data.archives import DAMAGE, Archive
 from justright.data.images.arrays import are_finite, channels_last, to_pixels
 from justright.data.images.collection import left_out
-from justright.data.images.decoding import fill, read_image
+from justright.data.images.decoding import Pixels, UnreadableImage, fill, read_image
 from justright.data.images.folders import is_named_like_image, read_entry
 from justright.data.images.preprocessing import ImagePreprocessing, ValueRange
 from justright.data.labelled_arrays import Array
 from justright.data.limits import check_limit
 from justright.data.npz import holds_arrays, read_inputs
+from justright.data.wording import listed
 from justright.errors import InvalidInput
 from justright.predictions import IMAGE_FIELD
 from justright.serving.inputs import ModelInputs, check_count, open_zip
+from justright.spec.reading import SpellingOptions
 
 
 class ImageReader:
-    """An image that cannot be read is refused, since leaving it out would shift the others."""
+    """An unreadable image is refused, except in a zip, where each answer names its file."""
 
     def __init__(self, preprocessing: ImagePreprocessing) -> None:
         self._shape, self._value_range = preprocessing.shape, preprocessing.value_range
@@ -36,7 +39,7 @@ class ImageReader:
         ]
         return ModelInputs(len(rows), np.stack(images).__getitem__, [])
 
-    def read_file(self, path: Path, name: str) -> ModelInputs:
+    def read_file(self, path: Path, name: str, _spelling: SpellingOptions) -> ModelInputs:
         with open_zip(path, name) as archive:
             if archive and holds_arrays(archive):
                 return self._read_array(read_inputs(archive), name)
@@ -52,13 +55,27 @@ class ImageReader:
             list(filter(is_named_like_image, archive.files_as_packed)) or archive.files_as_packed
         )
         check_count(archive.name, len(files), prod(self._shape))
-        images = fill(
-            self._shape,
-            lambda row: read_image(*read_entry(archive, files[row]), self._shape),
-            len(files),
-        )
-        warnings = left_out(sorted(set(archive.files) - set(files)), "file", "of another kind")
-        return ModelInputs(len(files), images.__getitem__, warnings, files)
+        is_read = np.ones(len(files), dtype=np.bool_)
+
+        def pixels(row: int) -> Pixels:
+            try:
+                return read_image(*read_entry(archive, files[row]), self._shape)
+            except (UnreadableImage, *DAMAGE):
+                is_read[row] = False
+                return np.zeros(self._shape, dtype=np.uint8)
+
+        images, read = fill(self._shape, pixels, len(files)), list(compress(files, is_read))
+        if not read:
+            raise InvalidInput(
+                f"{archive.name} has no readable image among {listed(files)}. "
+                "Save them as PNG or JPEG."
+            )
+        warnings = [
+            *left_out(list(compress(files, ~is_read)), "image", "that could not be read"),
+            *left_out(sorted(set(archive.files) - set(files)), "file", "of another kind"),
+        ]
+        rows = np.flatnonzero(is_read)
+        return ModelInputs(len(read), lambda part: images[rows[part]], warnings, read)
 
     def _read_array(self, x: Array, name: str) -> ModelInputs:
         channels, height, width = self._shape

@@ -20,6 +20,7 @@ from justright.serving.inputs import ModelInputs
 from justright.serving.noise import Noise, keyed_noise, stream_noise
 from justright.serving.session import open_session
 from justright.serving.tables import TableReader
+from justright.spec.reading import SpellingOptions
 
 MOST_NUMBERS = 10_000_000  # in one answer
 ROWS_AT_ONCE = {"table": 1024, "images": 32}
@@ -59,11 +60,17 @@ class BarePredictor:
         return self._answer(self._reader.read_rows(rows), samples, seed)
 
     def predict_file(
-        self, path: str | Path, samples: int = 0, seed: int | None = None, name: str = ""
+        self,
+        path: str | Path,
+        samples: int = 0,
+        seed: int | None = None,
+        name: str = "",
+        spelling: SpellingOptions | None = None,
     ) -> Answers:
         """A table, an image, or a zip or npz of images. `name` is only for messages."""
         path = Path(path)
-        return self._answer(self._reader.read_file(path, name or path.name), samples, seed)
+        inputs = self._reader.read_file(path, name or path.name, spelling or SpellingOptions())
+        return self._answer(inputs, samples, seed)
 
     def outputs(
         self,

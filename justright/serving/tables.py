@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from justright.data.columns import usual_decimal_mark
+from justright.data.columns import Habits
 from justright.data.formats import read_raw_table
-from justright.data.layout import RawTable, find_every_row
-from justright.data.npz import holds_arrays, numbered_columns, read_inputs
+from justright.data.layout import RawTable
+from justright.data.npz import NPZ, holds_arrays, numbered_columns, read_inputs
+from justright.data.numbers import usual_decimal_mark, without_words
 from justright.data.preprocessing import (
     CategoryFeature,
     Floats,
@@ -25,8 +26,9 @@ from justright.data.reading import MOST_WARNINGS
 from justright.data.text import clean_name
 from justright.data.wording import counted, listed, quoted
 from justright.errors import InvalidInput
-from justright.serving.cells import JsonColumn, read_file_column
+from justright.serving.cells import JsonColumn, read_file_columns
 from justright.serving.inputs import ModelInputs, check_count, open_zip
+from justright.spec.reading import ReadOptions, SpellingOptions
 
 _LARGEST = float(np.finfo(np.float32).max)
 _FAR = 20  # standard deviations
@@ -39,7 +41,8 @@ class TableReader:
         self._features = features = preprocessing.features
         self._names = [feature.column for feature in features]
         self._expected = {name.casefold() for name in (*self._names, *other_columns)}
-        self._json_columns = [JsonColumn(feature) for feature in features]
+        self._missing = preprocessing.missing
+        self._json_columns = [JsonColumn(feature, self._missing) for feature in features]
         self._starts = np.cumsum([0, *(feature.width for feature in features)])
         self._flags_missing = np.array([feature.flags_missing for feature in features])
         self._is_category = np.array([isinstance(each, CategoryFeature) for each in features])
@@ -63,23 +66,23 @@ class TableReader:
         warnings = self._unused(dict.fromkeys(key for keys in matched for key in keys))
         return self._checked(values, lambda i, row: cells[row][i], warnings, refuses_strays=True)
 
-    def read_file(self, path: Path, name: str) -> ModelInputs:
-        table = self._raw_table(path, name)
-        columns = [table.columns[key] for key in self._match(table.columns, name)]
+    def read_file(self, path: Path, name: str, spelling: SpellingOptions) -> ModelInputs:
+        options = ReadOptions(**spelling.model_dump(include=set(SpellingOptions.model_fields)))
+        table = self._raw_table(path, name, options)
+        missing = [*self._missing, *options.missing]
+        keys = self._match(table.columns, name)
+        columns = [without_words(table.columns[key], missing) for key in keys]
         check_count(name, len(columns[0]), len(columns))
-        usual = usual_decimal_mark(table.columns)
-        values = np.empty((len(columns), len(columns[0])))
-        warnings = table.warnings + self._unused(table.columns)
-        for i, feature in enumerate(self._features):
-            values[i], doubts = read_file_column(feature, columns[i], usual)
-            warnings += doubts
+        habits = Habits(options, table.reading.decimal or usual_decimal_mark(columns))
+        values, doubts = read_file_columns(self._features, columns, habits, name)
+        warnings = table.warnings + self._unused(table.columns) + doubts
         return self._checked(values, lambda i, row: columns[i][row], warnings, refuses_strays=False)
 
-    def _raw_table(self, path: Path, name: str) -> RawTable:
+    def _raw_table(self, path: Path, name: str, options: ReadOptions) -> RawTable:
         with open_zip(path, name) as archive:
             if archive and holds_arrays(archive):
-                return RawTable(numbered_columns(read_inputs(archive), name), [])
-        return read_raw_table(path, name, partial(find_every_row, self._names))
+                return RawTable(numbered_columns(read_inputs(archive), name), [], NPZ)
+        return read_raw_table(path, name, options, wanted=self._names)
 
     def _match(self, given: Collection[str], subject: str) -> list[str]:
         """The given name of each feature. Case and padding count only to break a tie."""
@@ -130,9 +133,7 @@ class TableReader:
             return f"{column} has {listed(texts, 3)} in {_rows(which)}"
 
         if strays.any():
-            kind = (
-                "date (2024-03-25, or as in training)" if feature.kind == "date" else feature.kind
-            )
+            kind = "date (such as 2024-03-25)" if feature.kind == "date" else feature.kind
             # A file may hold the stray words that its training file held. A program should not.
             if refuses_strays or not np.isfinite(values).any():
                 raise InvalidInput(

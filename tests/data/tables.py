@@ -16,6 +16,7 @@ from justright.data.info import DatasetInfo
 from justright.data.loading import load_training_data
 from justright.data.reading import Table, read_table
 from justright.spec.datasets import DatasetOptions
+from justright.spec.reading import ReadOptions
 
 Content = str | bytes | dict | pl.DataFrame
 
@@ -83,11 +84,11 @@ class Uploader:
             path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
-    def read(self, content: Content) -> Table:
-        return read_table(self.save(content), "table.csv")
+    def read(self, content: Content, **options) -> Table:
+        return read_table(self.save(content), "table.csv", ReadOptions(**options))
 
-    def values(self, content: Content) -> dict[str, list]:
-        columns = self.read(content).columns
+    def values(self, content: Content, **options) -> dict[str, list]:
+        columns = self.read(content, **options).columns
         return {name: column.values.to_list() for name, column in columns.items()}
 
     def build(self, content: Content, target: str | None = "y", **options) -> Built:

@@ -36,7 +36,7 @@ CASES = {
     "cut zip": (b"PK\x03\x04" + bytes(40), {}, "damaged"),
     "json": ('[{"x": 1}]', {}, "JSON, XML or HTML"),
     "broken json lines": ('{"x": 1}\n{"x": ', {}, "not JSON Lines"),
-    "open quote": (TEXT * 3 + '1,"a,0\n' + TEXT, {}, "never closed"),
+    "open quote": (TEXT * 5 + '1,"a,0\n' + TEXT, {}, "never closed"),
     "unnamed cells": ("x,y\n" + "1,5,a\n2,7,b\n" * 10, {}, "2 column names, but more cells"),
     "only the target": ({"y": [0, 1] * 20}, {}, "no usable feature"),
     "only an id": ({"id": list(range(40)), "y": [0, 1] * 20}, {}, "no usable feature.*'id'"),

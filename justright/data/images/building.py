@@ -17,6 +17,7 @@ from justright.data.images.sizing import choose_shape
 from justright.data.images.thumbnails import write_thumbnails
 from justright.data.info import DatasetInfo, SplitBy
 from justright.data.layout import RawTable
+from justright.data.npz import NPZ
 from justright.data.partition import ID_LENGTH, Partition, check_enough, partition_rows
 from justright.data.preprocessing import NumberTargets
 from justright.data.profiling import write_sample
@@ -25,6 +26,7 @@ from justright.data.splitting import TEST, TRAIN, VALIDATION, Division, Mask, dr
 from justright.data.targets import Target, class_target, doubt_about_floats, read_targets
 from justright.errors import InvalidInput
 from justright.spec.datasets import SPLIT_OPTIONS, DatasetOptions
+from justright.spec.reading import ReadOptions
 
 SPLIT_FILES = {
     TRAIN: files.TRAIN_IMAGES_FILE,
@@ -117,7 +119,7 @@ def _partition(images: ImageCollection, options: DatasetOptions) -> tuple[Partit
 def _read_targets(images: ImageCollection, options: DatasetOptions, visible: Mask) -> list[Target]:
     task = options.task or images.task
     if not images.labels_are_folders or task == "regression":
-        table = type_table(RawTable(images.labels, []), images.name)
+        table = type_table(RawTable(images.labels, [], NPZ), images.name, ReadOptions())
         return read_targets(table, list(images.labels), task, options.keep_wild_targets, visible)
     # Unlike a cell, a folder is named on purpose: NA is a class, and so is A beside a.
     [(name, labels)] = images.labels.items()

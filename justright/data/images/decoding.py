@@ -35,6 +35,8 @@ _UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 
+Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 0, LIMITS["pixels"])
+
 
 class UnreadableImage(InvalidInput):
     """A file that is cut short, damaged or in no format that is read."""

@@ -1,0 +1,154 @@
+"""Find the rows below a header that are no data: notes, repeated headers, totals, other tables."""
+
+import math
+import re
+from collections.abc import Iterator
+
+import polars as pl
+
+from justright.data.grid import ROW, Row
+from justright.data.likeness import Likeness, filled, is_rule, is_value
+from justright.data.numbers import finite, parse_numbers
+from justright.data.text import COMMENT, MISSING
+from justright.spec.reading import DecimalMark
+
+LONGEST_FOOTER = 200
+MOST_GAPS = 20
+_SUMMARY = (
+    r"(?i)^\W*((grand |sub-?|overall )?totals?|sum|summe|(ins)?gesamt|totaal|totale|totaux|suma"
+    r"|average|avg|mean|median|min(imum)?|max(imum)?|count|std|st\.? ?dev|sd"
+    r"|合计|合計|总计|итого)\W*$"
+    r"|^(grand |sub-?)?totals?\b\W"
+)
+_REMARK = re.compile(
+    r"(?i)\W*(data )?(sources?|(foot)?notes?|quelle|fuente|fonte|bron|copyright)\b\W|©|\(\d+ rows"
+)
+
+
+class Asides:
+    """`body` has no blank row. Its first rows showed what the data is `like`."""
+
+    def __init__(self, body: pl.DataFrame, like: Likeness, decimal: DecimalMark) -> None:
+        self._cells, self._numbers = body.drop(ROW), body.get_column(ROW)
+        self._like, self._decimal = like, decimal
+        used = [column for column in self._cells if column.count()]
+        self._first, self._others = used[0], used[1:]
+
+    def repeats(self, header: Row) -> list[int]:
+        named = [(self._cells.to_series(i), name) for i, name in enumerate(header) if name][:8]
+        if not named or any(column.dtype != pl.String for column, _ in named):
+            return []
+        rows = (named[0][0].str.len_chars() == len(named[0][1])).arg_true()
+        for column, name in named:
+            rows = rows.filter(column.gather(rows).str.to_lowercase() == name.lower())
+        return self._numbers.gather(rows).to_list()
+
+    def notes(self, doubtful_too: bool) -> list[int]:
+        """Comments, subtotals, and a lone text that is not one of the first column's values."""
+        first = self._first
+        if first.dtype != pl.String or not self._others:
+            return []
+        is_lone = self._is_lone()
+        is_note = first.str.contains(rf"{COMMENT}|(?i:^sub-?total\b)")
+        if 2 * is_note.sum() > len(first):
+            is_note = is_note & is_lone
+        is_numeric = int(first.name) in self._like.numeric
+        # With two columns, a lone cell is more likely a row that lacks its label.
+        if is_lone.any() and (is_numeric or (doubtful_too and len(self._others) > 1)):
+            is_word = first.str.contains(r"[\p{L}`#]|[-=_]{3}")
+            is_word &= ~first.str.to_lowercase().is_in(MISSING)
+            is_word &= ~first.str.contains(r"^[\W\d]*\d") | (not is_numeric)
+            is_note |= is_lone & is_word & ~first.is_in(first.filter(~is_lone).implode())
+        return self._numbers.filter(is_note).to_list()
+
+    def footer(self, doubtful_too: bool) -> list[int]:
+        """The totals and remarks at the end, and whatever short rows a remark or a gap sets off."""
+        found: list[int] = []
+        short: list[int] = []
+        end = self._cells.height
+        for position in range(end - 1, max(end - LONGEST_FOOTER, 0), -1):
+            row, number = self._row(position), self._numbers[position]
+            if is_rule(row) or self._is_summary(row, position, doubtful_too):
+                found += [*short, number]
+                short.clear()
+            elif self._is_wordy(row):
+                short.append(number)
+                is_apart = number - self._numbers[position - 1] > 1
+                first = _first_cell(row)[1]
+                is_prose = filled(row) == 1 or first.count(" ") > 2
+                if is_apart or _REMARK.match(first) or (doubtful_too and is_prose):
+                    found += short
+                    short.clear()
+            else:
+                break
+        return found
+
+    def other_table(self, names: Row) -> int | None:
+        """The row that starts a table with other columns, after a blank row."""
+        known = {name.lower() for name in names if name}
+        for position in self._after_gaps():
+            row, below = self._row(position), self._row(position + 1)
+            is_new = 2 * sum(cell.lower() in known for cell in row if cell) <= filled(row)
+            is_new |= {cell.lower() for cell in row if cell} == known and row != names
+            is_header = self._like.is_units(row) and filled(row) >= max(filled(below) - 1, 2)
+            if is_header and is_new and any(is_value(cell) for cell in below if cell):
+                return int(self._numbers[position])
+        return None
+
+    def _after_gaps(self) -> Iterator[int]:
+        """Each with the row after it, since a title may come first."""
+        for gap in (self._numbers.diff() > 1).arg_true().head(MOST_GAPS):
+            yield from range(gap, min(gap + 2, self._cells.height - 1))
+
+    def _row(self, position: int) -> Row:
+        return tuple(None if cell is None else str(cell) for cell in self._cells.row(position))
+
+    def _is_lone(self) -> pl.Series:
+        is_lone = self._first.is_not_null()
+        for column in self._others:
+            if not (is_lone := is_lone & column.is_null()).any():
+                break
+        return is_lone
+
+    def _is_wordy(self, row: Row) -> bool:
+        """Words that are new to the table, and none of its numbers but for a footnote's own."""
+        start, first = _first_cell(row)
+        if not self._others or self._recurs(start, first):
+            return False
+        if _REMARK.match(first):
+            return filled(row) == 1 or not self._like.has_rows_like(row)
+        later = [cell for i in self._like.numeric if i > start and (cell := row[i])]
+        words = [cell for cell in row if cell and re.search(r"[^\W\d]|`", cell)]
+        words = [word for word in words if word.lower() not in MISSING]
+        return bool(words) and not any(map(is_value, later)) and filled(row) < self._like.width
+
+    def _is_summary(self, row: Row, position: int, doubtful_too: bool) -> bool:
+        index, label = _first_cell(row)
+        has_gaps = None in row[: self._like.width]
+        if re.match(_SUMMARY, label) and not self._recurs(index, label):
+            if doubtful_too or has_gaps or index in self._like.numeric:
+                return True
+        elif not has_gaps and not (index in self._like.numeric and not is_value(label)):
+            return False
+        return _sums_up(self._cells.head(position + 1), self._decimal)
+
+    def _recurs(self, index: int, cell: str) -> bool:
+        column = self._cells.to_series(index)
+        return column.dtype == pl.String and (column == cell).sum() > 1
+
+
+def _first_cell(row: Row) -> tuple[int, str]:
+    return next((i, cell) for i, cell in enumerate(row) if cell)
+
+
+def _sums_up(rows: pl.DataFrame, decimal: DecimalMark) -> bool:
+    """Whether each number in the last row is the sum of those above it."""
+    matches = 0
+    for column in rows if rows.height > 5 else []:
+        if not (total := finite(parse_numbers(column.tail(1), decimal)).item()):
+            continue
+        above = finite(parse_numbers(column.head(-1), decimal))
+        if above.ne(0).sum() <= 2 or not math.isclose(above.sum(), total, rel_tol=1e-6):
+            return False
+        matches += 1
+    return matches > 0

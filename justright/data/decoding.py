@@ -1,0 +1,97 @@
+"""Turn bytes into blocks of text. chardet finds the encoding."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import IO
+
+import chardet
+import numpy as np
+
+from justright.data.limits import check_limit
+from justright.errors import InvalidInput
+
+SAMPLE_BYTES = 2**16
+BLOCK = 2**22
+ROWS_AROUND_A_TABLE = 1000  # of titles and notes, which no limit counts
+
+
+@dataclass
+class Text:
+    stream: IO[bytes]
+    name: str
+    encoding: str
+    is_garbled: bool = False  # known once it has been read
+
+    def blocks(self, size: int = BLOCK) -> Iterator[str]:
+        """From the start, in whole lines that each end in a plain line feed."""
+        self.stream.seek(0)
+        decoder = codecs.getincrementaldecoder(self.encoding)(errors="replace")
+        text = io.IncrementalNewlineDecoder(decoder, translate=True)
+        rest = ""
+        try:
+            while content := self.stream.read(size):
+                block = rest + text.decode(content)
+                end = block.rfind("\n") + 1
+                rest = block[end:]
+                check_limit(self.name, "characters in one line", len(rest))
+                if end:
+                    yield self._cleaned(block[:end])
+            # DOS ends a file with Ctrl-Z.
+            if rest := (rest + text.decode(b"", final=True)).rstrip("\x1a\n"):
+                yield self._cleaned(rest + "\n")
+        except UnicodeError as error:
+            raise InvalidInput(
+                f"{self.name} is not in {self.encoding}. Set another encoding, or leave it out."
+            ) from error
+
+    def _cleaned(self, block: str) -> str:
+        self.is_garbled |= "\ufffd" in block
+        # Two files joined leave a byte-order mark in the middle.
+        return block.replace("\0", "").replace("\ufeff", "")
+
+    def warnings(self) -> list[str]:
+        if not self.is_garbled:
+            return []
+        return [
+            f"Some characters could not be read as {self.encoding}, and show as \ufffd. "
+            "If the file is in another encoding, set encoding."
+        ]
+
+
+def open_text(stream: IO[bytes], name: str, encoding: str | None) -> Text:
+    sample = _survey(stream, name)
+    if not encoding:
+        era = chardet.EncodingEra.MODERN_WEB
+        encoding = chardet.detect(sample, encoding_era=era, prefer_superset=not sample.isascii())[
+            "encoding"
+        ]
+    if encoding is None:
+        raise InvalidInput(
+            f"{name} is binary data, not a table. Upload CSV, Parquet, xlsx or JSON Lines, "
+            "which may be in a gzip or zip file. If it is text, set encoding."
+        )
+    return Text(stream, name, encoding.lower())
+
+
+def count_lines(content: bytes) -> int:
+    """Several times quicker than bytes.count."""
+    return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")))
+
+
+def _survey(stream: IO[bytes], name: str) -> bytes:
+    """The bytes that show the encoding. A file past a limit is refused before any is kept."""
+    sample, size, rows, line = b"", 0, 0, 0
+    while block := stream.read(SAMPLE_BYTES):
+        size += len(block)
+        # Between quotes, a line feed may not end a row.
+        rows += 0 if b'"' in block else count_lines(block)
+        line = 0 if b"\n" in block or b"\r" in block else line + len(block)
+        check_limit(name, "unpacked bytes", size)
+        check_limit(name, "rows", rows - ROWS_AROUND_A_TABLE)
+        check_limit(name, "characters in one line", line)
+        # ASCII says nothing about the encoding, and the first accent may come late.
+        if not sample or (sample.isascii() and not block.isascii()):
+            sample = block
+    return sample

@@ -1,0 +1,90 @@
+"""Read the formats that name and type their own columns: Parquet and JSON Lines."""
+
+from collections.abc import Iterator
+from typing import IO
+
+import polars as pl
+
+from justright.data.decoding import Text
+from justright.data.layout import RawTable
+from justright.data.limits import check_density, check_limit, check_shape
+from justright.data.text import unique_names
+from justright.errors import InvalidInput
+from justright.spec.reading import Reading
+
+CELLS_AT_ONCE = 2_000_000
+# Python's json writes these, and JSON has no such values.
+_NOT_JSON = r'("(?:[^"\\]|\\.)*"\s*:\s*)(?:NaN|-?Infinity)(\s*[,}])'
+
+
+def read_parquet(stream: IO[bytes], name: str) -> RawTable:
+    scan = pl.scan_parquet(stream)
+    rows, leaves = scan.select(pl.len()).collect().item(), _leaves(scan.collect_schema())
+    check_shape(name, rows, len(leaves))
+    batches, size = [], 0
+    # Text packs so well that only reading it shows its size.
+    for batch in _flat(scan, leaves).collect_batches(
+        chunk_size=CELLS_AT_ONCE // max(len(leaves), 1) + 1
+    ):
+        size += sum(
+            int(text.str.len_bytes().cast(pl.Int64).sum())
+            for text in batch.select(pl.col(pl.String))
+        )
+        check_limit(name, "unpacked bytes", size)
+        batches.append(batch)
+    return _named(pl.concat(batches or [pl.DataFrame()]), leaves, name, Reading(format="parquet"))
+
+
+def read_json_lines(text: Text) -> RawTable:
+    parts, keys, rows, size = [], set[str](), 0, 0
+    try:
+        for block in text.blocks():
+            if "NaN" in block or "Infinity" in block:
+                block = pl.Series([block]).str.replace_all(_NOT_JSON, "${1}null${2}").item()
+            scan = pl.scan_ndjson(block.encode(), infer_schema_length=None)
+            keys.update(path for path, _ in _leaves(scan.collect_schema()))
+            rows, size = rows + block.count("\n"), size + len(block)
+            check_limit(text.name, "columns", len(keys))
+            check_density(text.name, rows, len(keys), 4 * size)
+            parts.append(scan.collect())
+            check_shape(text.name, sum(part.height for part in parts), len(keys))
+        frame = pl.concat(parts, how="diagonal_relaxed")
+    except pl.exceptions.PolarsError as error:
+        raise InvalidInput(
+            f"{text.name} is not JSON Lines. Put one whole JSON object on each line, or save it "
+            "as CSV."
+        ) from error
+    leaves = _leaves(frame.schema)
+    reading = Reading(format="json_lines", encoding=text.encoding)
+    return _named(_flat(frame.lazy(), leaves).collect(), leaves, text.name, reading)
+
+
+def _leaves(schema: pl.Schema) -> list[tuple[str, pl.Expr]]:
+    """Each field of a struct is a column, named `struct.field`, and a time span is seconds."""
+
+    def walk(path: str, column: pl.Expr, dtype: object) -> Iterator[tuple[str, pl.Expr]]:
+        if isinstance(dtype, pl.Struct):
+            for i, field in enumerate(dtype.fields):
+                yield from walk(f"{path}.{field.name}", column.struct[i], field.dtype)
+        elif isinstance(dtype, pl.Duration):
+            yield path, column.dt.total_seconds(fractional=True)
+        elif isinstance(dtype, pl.List | pl.Array | pl.Binary):
+            yield path, pl.repeat(b"", pl.len())  # of no use, so never unpacked
+        else:
+            yield path, column
+
+    columns = enumerate(schema.items())
+    return [leaf for i, (title, dtype) in columns for leaf in walk(title, pl.nth(i), dtype)]
+
+
+def _flat(scan: pl.LazyFrame, leaves: list[tuple[str, pl.Expr]]) -> pl.LazyFrame:
+    return scan.select(column.alias(str(i)) for i, (_, column) in enumerate(leaves))
+
+
+def _named(
+    frame: pl.DataFrame, leaves: list[tuple[str, pl.Expr]], name: str, reading: Reading
+) -> RawTable:
+    if frame.is_empty():
+        raise InvalidInput(f"{name} has no rows. Upload a table with one row for each example.")
+    names = unique_names([path for path, _ in leaves])
+    return RawTable(dict(zip(names, (c.alias("cell") for c in frame), strict=True)), [], reading)
