@@ -3,8 +3,9 @@
 from decimal import ROUND_CEILING, ROUND_HALF_EVEN, Decimal, localcontext
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
+from justright.errors import InvalidInput
 from justright.spec.certify import CertifyJob, Method, Prior
 from justright.spec.datasets import DatasetOptions
 
@@ -16,15 +17,17 @@ METHOD_TITLES: dict[Method, str] = {
 }
 
 
-class Evidence(BaseModel):
+class Evidence(BaseModel, allow_inf_nan=False):
     """What was measured on the model and on the bound's rows.
 
     An error is the share of wrong classes, or the mean absolute error after the clip.
     """
 
-    units: int = Field(description="N: the bound's rows, counting copies and each group once.")
+    units: int = Field(
+        ge=1, lt=2**53, description="N: the bound's rows, counting copies and each group once."
+    )
     rows: int
-    unit_error: float = Field(description="On one random row of each unit.")
+    unit_error: float = Field(ge=0, description="On one random row of each unit.")
     row_error: float = Field(description="On all the rows.")
     guessing_error: float = Field(description="Of the best constant answer.")
     clip: float | None = Field(description="Lmax of a regression.")
@@ -89,12 +92,25 @@ class Certificate(Bound):
     """A bound with all its inputs, from which `justright verify` works it out again."""
 
     format_version: Literal[1] = 1
+    model_id: str = Field(max_length=100)
     model_sha256: str = Field(description="Of model.onnx, which is the predictor that it covers.")
     files_sha256: dict[str, str] = Field(description="Of the bundle's files, by name.")
     dataset: CertifiedData
     settings: CertifyJob
-    job_number: int = Field(ge=1, description="k: it came from the dataset's k-th certify job.")
+    job_number: int = Field(ge=1, description="k: it came from the k-th certify job on this data.")
     prior_sigmas: list[float] = Field(description="One for all noisy layers, or one for each.")
+
+
+def parse_certificate(content: bytes, name: str) -> Certificate:
+    try:
+        return Certificate.model_validate_json(content)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"])) or "its text"
+        raise InvalidInput(
+            f"{name} is no certificate of this release, or it was altered ({where}: "
+            f"{problem['msg']}). Download it again."
+        ) from error
 
 
 class CertifyResult(Bound):

@@ -13,6 +13,7 @@ import httpx
 from httpx_sse import EventSource
 
 from justright.data.profile import Profile
+from justright.certificates import Certificate, Verification
 from justright.errors import Conflict, InvalidInput, JustrightError, NotFound, TooLarge
 from justright.models import ChosenRuns, DownloadFormat, Model, Revealed
 from justright.predictions import WARNINGS_HEADER, Predictions, PredictOptions
@@ -109,6 +110,12 @@ class Client:
     def test(self, model_id: str) -> Revealed:
         answer = self._request("POST", f"{_model_path(model_id)}/test", timeout=_PATIENT)
         return Revealed.model_validate_json(answer)
+
+    def verify(self, model_id: str, certificate: Certificate | None = None) -> Verification:
+        body = certificate and certificate.model_dump(mode="json")
+        path = f"{_model_path(model_id)}/verify"
+        answer = self._request("POST", path, json=body, timeout=_PATIENT)
+        return Verification.model_validate_json(answer)
 
     def predict(
         self, model_id: str, rows: list[dict[str, Any]], samples: int = 0, seed: int | None = None

@@ -15,8 +15,12 @@ MOST_MEMBERS = 256
 COVERAGE = 0.9
 
 Interval = tuple[float, float]
-DownloadFormat = Literal["bundle", "compressed"]
-SUFFIXES: dict[DownloadFormat, str] = {"bundle": ".zip", "compressed": ".jrz"}
+DownloadFormat = Literal["bundle", "compressed", "certificate"]
+SUFFIXES: dict[DownloadFormat, str] = {
+    "bundle": ".zip",
+    "compressed": ".jrz",
+    "certificate": ".json",
+}
 
 
 class ReliabilityBin(BaseModel):

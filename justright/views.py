@@ -66,6 +66,9 @@ class JobSummary(BaseModel):
     dataset_id: str | None
     dataset_name: str | None
     spec: JobSpec
+    certify_number: int | None = Field(
+        default=None, description="Counts the certify jobs on one file and target, from 1."
+    )
     result: JobResult | None
     model_id: str | None
     error: str | None = Field(description="Why the job failed.")

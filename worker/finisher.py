@@ -15,6 +15,7 @@ from justright.pipeline.stages import Stages
 from justright.pipeline.training import Machine
 from justright.results import JobResult
 from justright.spec.certify import CertifyJob
+from justright.spec.compress import CompressJob
 from justright.spec.jobs import StagedJob
 from justright.store import jobs, models, runs
 from justright.store.artifacts import Artifacts
@@ -40,7 +41,11 @@ def finish(reporter: StoreReporter, machine: Machine, cancelled: Callable[[], bo
         assert trained, "Only a lesson has no dataset"
         dataset, folder = trained.dataset, trained.dataset_folder
         stages = Stages(dataset, folder, machine, reporter, cancelled, job.id, new_id())
-        result, model = _run_stages(job.spec, stages, engine, artifacts)
+        if isinstance(job.spec, CertifyJob):
+            assert job.certify_number, "A certify job is numbered as it is created"
+            result, model = certify(job.spec, stages, job.certify_number)
+        else:
+            result, model = _compress(job.spec, stages, engine, artifacts)
     else:
         finished = finish_job(job.spec, trained, cancelled)
         if not (trained and finished.members):
@@ -52,11 +57,9 @@ def finish(reporter: StoreReporter, machine: Machine, cancelled: Callable[[], bo
     return Ending(result, stored_model)
 
 
-def _run_stages(
-    spec: StagedJob, stages: Stages, engine: Engine, artifacts: Artifacts
+def _compress(
+    spec: CompressJob, stages: Stages, engine: Engine, artifacts: Artifacts
 ) -> tuple[JobResult, Delivered]:
-    if isinstance(spec, CertifyJob):
-        return certify(spec, stages)
     with engine.begin() as tx:
         source = models.get(tx, spec.model_id)
         _, stored = chosen_runs(tx, [member.run_id for member in source.members])

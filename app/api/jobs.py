@@ -12,7 +12,6 @@ from justright.app.stream import job_events
 from justright.findings import Figure, SettingCurves
 from justright.pipeline.plan import check_compressible, host_memory_bytes, plan_job
 from justright.settings import Settings
-from justright.spec.certify import CertifyJob
 from justright.spec.compress import CompressJob
 from justright.spec.jobs import JobSpec, LessonJob
 from justright.spec.runs import RunSpec
@@ -101,8 +100,6 @@ def _plan(tx: Connection, spec: JobSpec, settings: Settings) -> list[list[RunSpe
         return []  # a lesson makes its own data, and runs in the task that finishes the job
     if isinstance(spec, CompressJob):
         check_compressible(models.get(tx, spec.model_id))
-        return []
-    if isinstance(spec, CertifyJob):
         return []
     memory_bytes = workers.largest_memory(tx) or host_memory_bytes()
     return plan_job(spec, datasets.get(tx, spec.dataset_id), memory_bytes, settings.backbones)

@@ -17,7 +17,11 @@ from justright.store import models
 router = APIRouter(prefix="/models", tags=["models"])
 router.include_router(predictions.router)
 
-_MEDIA_TYPES = {"bundle": "application/zip", "compressed": "application/octet-stream", "certificate": "application/json"}
+_MEDIA_TYPES = {
+    "bundle": "application/zip",
+    "compressed": "application/octet-stream",
+    "certificate": "application/json",
+}
 
 
 @router.post("", status_code=201)

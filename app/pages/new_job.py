@@ -1,4 +1,4 @@
-"""The form of a new job: one network, a study or auto."""
+"""The form of a new job: one network, a study, auto or a certificate."""
 
 import json
 from collections import defaultdict
@@ -40,7 +40,7 @@ def new_job_page(
     db: Database,
     shared: Shared,
     dataset_id: Annotated[str | None, Query(alias="dataset")] = None,
-    kind: Literal["train", "study", "auto"] | None = None,
+    kind: Literal["train", "study", "auto", "certify"] | None = None,
     like: str | None = None,
     like_run: str | None = None,
 ) -> Response:
@@ -60,6 +60,7 @@ def new_job_page(
         "fields": train_fields(spec if isinstance(spec, RunSpec) else None, backbones),
         "study": own_fields(StudyJob, spec),
         "auto": own_fields(AutoJob, spec),
+        "certify": own_fields(CertifyJob, spec, backbones),
         "presets": PRESET_TITLES,
         "vary_rows": rows,
         "paths": _paths_offered({row.path for row in rows}),

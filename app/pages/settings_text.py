@@ -5,6 +5,7 @@ from copy import deepcopy
 from functools import cache
 
 from justright.app.pages.fields import Field, Schema, fields_of
+from justright.certificates import METHOD_TITLES
 from justright.compression import size_text
 from justright.spec.certify import CertifyJob
 from justright.spec.compress import CompressJob
@@ -26,28 +27,28 @@ def _schema(kind: type[JobSpec]) -> Schema:
 
 
 @cache
-def _schema_offering(backbones: tuple[str, ...]) -> Schema:
-    schema = deepcopy(_schema(TrainJob))
-    schema["$defs"][Pretrained.__name__]["properties"]["backbone"]["enum"] = backbones
+def _schema_offering(kind: type[JobSpec], backbones: tuple[str, ...]) -> Schema:
+    schema = deepcopy(_schema(kind))
+    if pretrained := schema.get("$defs", {}).get(Pretrained.__name__):
+        pretrained["properties"]["backbone"]["enum"] = backbones
     return schema
 
 
 def train_fields(spec: RunSpec | None, backbones: Sequence[str] = ()) -> list[Field]:
     """The fields of a training job but its dataset: sections first, then the loose ones."""
     values = spec.model_dump(mode="json") if spec else {}
-    fields = fields_of(_schema_offering(tuple(backbones)), values)
+    fields = fields_of(_schema_offering(TrainJob, tuple(backbones)), values)
     del fields["dataset_id"]
     leading = [fields.pop("regularizers"), fields.pop("network")]
     return leading + sorted(fields.values(), key=lambda field: not field.children)
 
 
 def own_fields(
-    kind: type[StudyJob | AutoJob | StagedJob], spec: JobSpec | None
+    kind: type[StudyJob | AutoJob | StagedJob], spec: JobSpec | None, backbones: Sequence[str] = ()
 ) -> dict[str, Field]:
     """The fields that only this kind of job has. A spec of another kind gives no values."""
-    fields = fields_of(
-        _schema(kind), spec.model_dump(mode="json") if isinstance(spec, kind) else {}
-    )
+    values = spec.model_dump(mode="json") if isinstance(spec, kind) else {}
+    fields = fields_of(_schema_offering(kind, tuple(backbones)), values)
     elsewhere = TrainJob.model_fields if kind is StudyJob else ["dataset_id"]
     return {key: field for key, field in fields.items() if key not in elsewhere}
 
@@ -67,7 +68,8 @@ def headline(spec: JobSpec) -> str:
     if isinstance(spec, CompressJob):
         return _compression_text(spec)
     if isinstance(spec, CertifyJob):
-        return "Certificate of a bound on the error"
+        method = "the best method" if spec.method == "best" else METHOD_TITLES[spec.method]
+        return f"Certificate by {method}{', data-free' * (spec.prior == 'data_free')}"
     regularizers, network, *_ = train_fields(spec)
     if isinstance(spec, StudyJob):
         return f"{_study_text(spec)} on {_members_text(network)}"

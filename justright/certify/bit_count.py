@@ -6,9 +6,10 @@ from pathlib import Path
 from justright.certificates import Bound, Evidence
 from justright.certify.evidence import Poll, measure
 from justright.certify.proof import Terms, prove
-from justright.certify.sample import Sizes, draw_sample
+from justright.certify.recipes import why_no_bound
+from justright.certify.sample import draw_sample
+from justright.certify.sizes import Sizes
 from justright.data.folder import read_info
-from justright.data.info import DatasetInfo
 from justright.data.pool import Pool
 from justright.serving import bundle
 from justright.serving.predictor import Predictor
@@ -28,15 +29,6 @@ def bound_of_file(
     pool = Pool.load(dataset_folder)
     evidence = measure_file(files, pool, None, poll)
     return prove(evidence, Terms("bit_count", "data_free", _CONFIDENCE, pool.info.split_by))
-
-
-def why_no_bound(dataset: DatasetInfo) -> str | None:
-    if dataset.split_by != "time":
-        return None
-    return (
-        f"{dataset.name} is split by time. A bound needs rows that are a random sample of what "
-        "is to come, and rows in time order are not."
-    )
 
 
 def measure_file(

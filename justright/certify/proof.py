@@ -95,7 +95,7 @@ def _shares_of_delta(terms: Terms) -> list[Cost]:
         why = f"The best of several methods is kept, and this one has {terms.share:.0%} of δ."
         costs.append(Cost(name="The choice of method", nats=-log(terms.share), why=why))
     if k := terms.job_number:
-        why = f"Certify job number {k} on a dataset gets δ/{k * (k + 1)}, so that all hold at once."
+        why = f"Certify job number {k} on this data gets δ/{k * (k + 1)}, so that all hold at once."
         costs.append(Cost(name="Repeats", nats=log(k * (k + 1)), why=why))
     return [
         *costs,

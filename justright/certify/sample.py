@@ -4,23 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from justright.analysis.bounds import FEWEST_MAURER_ROWS
+from justright.certify.sizes import Sizes
 from justright.data.splitting import Integers
-from justright.spec.certify import CertifyJob
-
-FEWEST_UNITS = 2 * FEWEST_MAURER_ROWS
-
-_WATCHED_SHARE, _MOST_WATCHED = 0.15, 2000
-_ASIDE_SHARE, _FEWEST_ASIDE, _MOST_ASIDE = 0.1, 20, 1000
-
-
-@dataclass(frozen=True)
-class Sizes:
-    """In units."""
-
-    bound: int
-    watched: int = 0  # outside the bound: they draw the curves, pick the epoch and calibrate
-    learnt: int = 0  # outside the bound: a learnt prior trains on them
 
 
 @dataclass(frozen=True)
@@ -35,16 +20,6 @@ class Sample:
     @property
     def outside(self) -> Integers:
         return np.concatenate([self.watched, self.learnt])
-
-
-def sizes_for(spec: CertifyJob, units: int) -> Sizes:
-    if spec.is_data_free:
-        aside = min(max(round(_ASIDE_SHARE * units), _FEWEST_ASIDE), _MOST_ASIDE, units // 2)
-        return Sizes(units - aside, aside)
-    bound = max(round(spec.bound_share * units), FEWEST_MAURER_ROWS)
-    outside = max(units - bound, FEWEST_MAURER_ROWS)
-    watched = min(round(_WATCHED_SHARE * outside), _MOST_WATCHED)
-    return Sizes(units - outside, watched, outside - watched)
 
 
 def draw_sample(units: Integers, sizes: Sizes) -> Sample:

@@ -47,7 +47,7 @@ def assumptions(evidence: Evidence, method: Method, prior: Prior, split_by: Spli
         said.append(
             "How the upload was read is taken as fixed beforehand: the task, the kinds and "
             "spellings of columns, the rows that were dropped, and the size and range of images. "
-            "The same rows in another dataset are a repeat that is not paid for."
+            "A repeat on the same rows in another file, or on another server, is not paid for."
         )
     return said
 

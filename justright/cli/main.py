@@ -7,6 +7,7 @@ import typer
 
 from justright.cli import (
     auto,
+    certify,
     compress,
     dataset,
     decompress,
@@ -17,6 +18,7 @@ from justright.cli import (
     service,
     study,
     train,
+    verify,
 )
 from justright.cli.errors import one_line_errors
 from justright.cli.run_options import EPILOG
@@ -37,6 +39,8 @@ for on_models in (predict.predict, models.test, models.download, models.combine)
     app.command()(on_models)
 app.command()(auto.auto)
 app.command()(compress.compress)
+app.command(epilog=EPILOG)(certify.certify)
+app.command()(verify.verify)
 app.command()(lesson.lesson)
 app.command()(inspect.inspect)
 app.command()(dataset.dataset)

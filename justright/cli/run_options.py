@@ -1,7 +1,7 @@
-"""The options that `train`, `study` and `auto` share: a file, and how to train on it."""
+"""The options that several commands share: a file, and how to train on it."""
 
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,8 +13,7 @@ from justright.cli.following import AsJson, run_job
 from justright.cli.option_groups import with_options
 from justright.cli.spec_options import describe_choices, describe_field, train_spec
 from justright.cli.terminal import note, say
-from justright.spec.jobs import AutoJob, TrainJob
-from justright.spec.study import StudyJob
+from justright.spec.jobs import JobSpec, TrainJob
 
 if TYPE_CHECKING:
     from justright.views import Job
@@ -31,7 +30,9 @@ class Request:
     spec: TrainJob  # with no dataset yet
     as_json: bool
 
-    def run(self, spec: TrainJob | StudyJob | AutoJob) -> "Job":
+    def run(
+        self, spec: JobSpec, describe: Callable[["Job"], Iterable[str]] = lambda _: ()
+    ) -> "Job":
         """Upload the file, submit the job and follow it."""
         from justright.client import Client
 
@@ -41,7 +42,8 @@ class Request:
             dataset = self.data.dataset(client)
             for line in summary(dataset):
                 tell(line)
-            return run_job(client, spec.model_copy(update={"dataset_id": dataset.id}), self.as_json)
+            spec = spec.model_copy(update={"dataset_id": dataset.id})
+            return run_job(client, spec, self.as_json, describe)
 
 
 def with_run_options(

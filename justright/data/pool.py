@@ -82,11 +82,11 @@ class Pool:
     def training_data(
         self, preprocessing: AnyPreprocessing, train: Integers, validation: Integers
     ) -> TrainingData:
-        """Rows whose label is no class are left out."""
+        """A row whose label is no class is wrong in any case, so it trains as the first."""
         target = preprocessing.target
         splits = [self.rows(preprocessing, which) for which in (train, validation)]
         if classes := len(target.classes) if isinstance(target, ClassTarget) else 0:
-            splits = [Rows(rows.x[rows.y >= 0], rows.y[rows.y >= 0]) for rows in splits]
+            splits = [Rows(rows.x, rows.y.clip(min=0)) for rows in splits]
         pixels = preprocessing.model_dump(include={"pixel_mean", "pixel_scale"})
         return TrainingData(splits[0], splits[1], classes, target.unit, **pixels)
 

@@ -39,7 +39,9 @@ def model_card(model: ModelInfo) -> str:
             else "`values`, `lower` and `upper`, in the targets' units"
         ),
     )
-    return "\n".join([*_what_it_is(model), "", *_held_out_figures(model), "", use])
+    return "\n".join(
+        [*_what_it_is(model), *_certificate(model), "", *_held_out_figures(model), "", use]
+    )
 
 
 def _what_it_is(model: ModelInfo) -> Iterator[str]:
@@ -65,6 +67,16 @@ def _what_it_is(model: ModelInfo) -> Iterator[str]:
         yield f"- Regularizers: {', '.join(['early stopping', *regularizers])}"
     yield f"- Made: {model.created_at:%Y-%m-%d}"
     yield f"- SHA-256 of `model.onnx`: {model.onnx_sha256}"
+
+
+def _certificate(model: ModelInfo) -> Iterator[str]:
+    if not (certificate := model.certificate):
+        return
+    yield f"\n## Certificate\n\n{certificate.statement} Method: {certificate.title}.\n"
+    yield from (f"- {assumption}" for assumption in certificate.assumptions)
+    if certificate.evidence.draws:
+        yield "- `model.onnx` also needs `weight_noise`: new standard normal values for each row."
+    yield "\n`justright verify model.zip DATA` works `certificate.json` out again."
 
 
 def _held_out_figures(model: ModelInfo) -> Iterator[str]:

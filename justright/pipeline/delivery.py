@@ -42,8 +42,8 @@ def deliver(
     total = sum(members[run.id] for run in runs)
     weights = [members[run.id] / total for run in runs]
     sizes = _count_parameters(runs)
-    dataset = trained.dataset
     preprocessing = preprocessing or load_any_preprocessing(trained.dataset_folder)
+    dataset = _as_seen_through(preprocessing, trained.dataset)
 
     predicted = [Predicted.of(run.held_out()) for run in runs]
     ensemble = combine(predicted, weights)
@@ -134,6 +134,17 @@ def network_files(
         bundle.WEIGHTS_FILE: safetensors.numpy.save(tensors),
         bundle.PREPROCESSING_FILE: preprocessing.model_dump_json(indent=1).encode(),
     }
+
+
+def _as_seen_through(preprocessing: AnyPreprocessing, dataset: DatasetInfo) -> DatasetInfo:
+    """One that was fitted on other rows may have other classes, inputs and scales."""
+    target = preprocessing.target
+    own: dict[str, Any] = {"target_spread": target.unit}
+    if isinstance(target, ClassTarget):
+        own["classes"] = target.classes
+    if isinstance(preprocessing, Preprocessing):
+        own["input_shape"] = [len(preprocessing.input_names)]
+    return dataset.model_copy(update=own)
 
 
 def _count_parameters(runs: Sequence[FinishedRun]) -> list[int]:

@@ -5,12 +5,14 @@ from pathlib import Path
 
 import psutil
 
+from justright.certify.recipes import first_run
 from justright.data.info import DatasetInfo
 from justright.errors import InvalidInput
 from justright.models import ModelInfo
 from justright.pipeline.footprint import footprint
 from justright.pipeline.packing import pack_runs
 from justright.pipeline.study import study_runs
+from justright.spec.certify import CertifyJob
 from justright.spec.jobs import AutoJob, TrainJob
 from justright.spec.networks import Linear, Mlp, Pretrained
 from justright.spec.paths import run_of
@@ -29,7 +31,7 @@ def host_memory_bytes() -> int:
 
 
 def plan_job(
-    spec: TrainJob | StudyJob | AutoJob,
+    spec: TrainJob | StudyJob | AutoJob | CertifyJob,
     dataset: DatasetInfo,
     memory_bytes: int,
     backbones: Collection[str] = (),
@@ -38,15 +40,24 @@ def plan_job(
     if isinstance(spec, AutoJob):
         _check_fits(RunSpec(), dataset, memory_bytes)
         return [[]]  # one task, which adds runs as it searches
-    runs = study_runs(spec, dataset) if isinstance(spec, StudyJob) else [run_of(spec)]
+    if isinstance(spec, CertifyJob):
+        runs = [first_run(spec, dataset)]
+    else:
+        runs = study_runs(spec, dataset) if isinstance(spec, StudyJob) else [run_of(spec)]
     for run in runs:
         _check_suits(run, dataset)
         _check_allowed(run, backbones)
         _check_fits(run, dataset, memory_bytes)
-    return pack_runs(runs, dataset, memory_bytes)
+    # A certify job trains in the task that finishes it.
+    return [] if isinstance(spec, CertifyJob) else pack_runs(runs, dataset, memory_bytes)
 
 
 def check_compressible(model: ModelInfo) -> None:
+    if model.certificate:
+        raise InvalidInput(
+            f"Model {model.id} is certified, and compressing it would void its certificate. "
+            "For a small file with a bound, certify with the method bit_count."
+        )
     if model.compressed:
         raise InvalidInput(
             f"Model {model.id} is compressed already. Compress the model that it was made from, "

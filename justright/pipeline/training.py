@@ -77,7 +77,7 @@ def train_on(
         products = len(runs) * pack.feed.batch_size * pack.network.products_per_row
         # Decided by the spec and the slot alone, since the count can change the rounding.
         torch.set_num_threads(max(1, min(machine.threads, products // _PRODUCTS_PER_THREAD)))
-        structure = cache(partial(_structure, pack.network, data.train.x.shape[1:]))
+        structure = cache(partial(structure_of, pack.network, data.train.x.shape[1:]))
         del pack  # or it would hold the tensors of members that have left
         for event in trainer.run():
             if isinstance(event, Trained):
@@ -93,7 +93,7 @@ def train_on(
         ) from error
 
 
-def _structure(network: Network, shape: Sequence[int]) -> dict[str, bytes]:
+def structure_of(network: Network, shape: Sequence[int]) -> dict[str, bytes]:
     """What a run needs beside its weights, to become a model without torch."""
     if not isinstance(network, ModuleNetwork):
         return {}

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, insert, select, update
 
 from justright.errors import Conflict, NotFound
+from justright.spec.certify import CertifyJob
 from justright.spec.compress import CompressJob
 from justright.spec.jobs import JobSpec
 from justright.spec.labels import baseline_of
 from justright.spec.runs import RunSpec
 from justright.store import models, runs, workers
 from justright.store.sql import insert_if_new, new_id
-from justright.store.tables import dataset, job, task
+from justright.store.tables import certify_count, dataset, job, task
 from justright.views import Job, JobSummary
 
 _SUMMARIES = select(job, dataset.c.name.label("dataset_name")).select_from(job.outerjoin(dataset))
@@ -38,6 +39,8 @@ def create(
     earlier = find_repeat(tx, spec, idempotency_key)
     if earlier and earlier.id != job_id:
         return earlier
+    if isinstance(spec, CertifyJob):
+        _number_certify_job(tx, job_id, spec.dataset_id)
     _add_tasks(tx, job_id, packs, baseline_of(spec if isinstance(spec, RunSpec) else RunSpec()))
     return get(tx, job_id)
 
@@ -80,6 +83,16 @@ def list_recent(tx: Connection, limit: int = 50, offset: int = 0) -> list[JobSum
 
 def no_such_job(job_id: str) -> NotFound:
     return NotFound(f"There is no job {job_id!r}.")
+
+
+def _number_certify_job(tx: Connection, job_id: str, dataset_id: str) -> None:
+    """Datasets of one file and target hold the same rows, so they share the count."""
+    family = tx.scalar(select(dataset.c.family).where(dataset.c.id == dataset_id))
+    tx.execute(insert_if_new(tx, certify_count).values(family=family, jobs=0))
+    count = certify_count.c
+    raised = update(certify_count).where(count.family == family).values(jobs=count.jobs + 1)
+    number = tx.scalar(raised.returning(count.jobs))
+    tx.execute(update(job).where(job.c.id == job_id).values(certify_number=number))
 
 
 def _add_tasks(

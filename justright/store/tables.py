@@ -79,6 +79,14 @@ dataset = Table(
     Column("created_at", UtcTime, nullable=False, default=now()),
 )
 
+# It only ever rises, since each certificate's confidence rests on the number that its job got.
+certify_count = Table(
+    "certify_count",
+    metadata,
+    Column("family", CleanText, primary_key=True),
+    Column("jobs", Integer, nullable=False),
+)
+
 job = Table(
     "job",
     metadata,
@@ -88,6 +96,7 @@ job = Table(
     Column("dataset_id", CleanText, ForeignKey("dataset.id"), index=True),
     Column("spec", Document, nullable=False),
     Column("idempotency_key", CleanText, unique=True),
+    Column("certify_number", Integer),
     Column("result", Document),
     Column("model_id", CleanText),
     Column("error", CleanText),

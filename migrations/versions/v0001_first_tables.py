@@ -43,6 +43,11 @@ def upgrade() -> None:
         sa.Column("created_at", Time, nullable=False),
     )
     op.create_table(
+        "certify_count",
+        sa.Column("family", sa.Text, primary_key=True),
+        sa.Column("jobs", sa.Integer, nullable=False),
+    )
+    op.create_table(
         "job",
         sa.Column("id", sa.Text, primary_key=True),
         sa.Column("kind", sa.Text, nullable=False),
@@ -50,6 +55,7 @@ def upgrade() -> None:
         sa.Column("dataset_id", sa.Text, sa.ForeignKey("dataset.id"), index=True),
         sa.Column("spec", sa.JSON, nullable=False),
         sa.Column("idempotency_key", sa.Text, unique=True),
+        sa.Column("certify_number", sa.Integer),
         sa.Column("result", sa.JSON),
         sa.Column("model_id", sa.Text),
         sa.Column("error", sa.Text),

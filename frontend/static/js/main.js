@@ -9,13 +9,14 @@ import { jobList } from "./job-list.js";
 import { lesson } from "./job/lesson.js";
 import { job } from "./job/page.js";
 import { model } from "./model/page.js";
+import { verify } from "./model/verify.js";
 import { compressForm } from "./staged/compress-form.js";
 import { staged } from "./staged/page.js";
 import { auto } from "./study/auto.js";
 import { study } from "./study/page.js";
 import { onEachPage } from "./navigation.js";
 
-const VIEWS = { auto, compressForm, job, jobList, kinds, lesson, model, newJob, remedies, revise, samples, staged, study, upload };
+const VIEWS = { auto, compressForm, job, jobList, kinds, lesson, model, newJob, remedies, revise, samples, staged, study, upload, verify };
 
 onEachPage((main) => {
   for (const time of main.querySelectorAll("time")) time.textContent = localMoment(time.dateTime);

@@ -19,7 +19,7 @@ _NORM_MOMENTUM = 0.1
 Drop = Callable[[int, Tensor], Tensor]
 
 
-def _keep_all(layer: int, units: Tensor) -> Tensor:
+def keep_all(layer: int, units: Tensor) -> Tensor:
     return units
 
 
@@ -86,7 +86,7 @@ class ModuleNetwork(Network):
             return torch.stack(
                 [
                     functional_call(
-                        self.module, self._tensors(parameters, member), (x, _keep_all)
+                        self.module, self._tensors(parameters, member), (x, keep_all)
                     ).T
                     for member in range(len(parameters.weights))
                 ]

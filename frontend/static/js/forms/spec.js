@@ -12,7 +12,8 @@ export function readSpec(form) {
     const { widget, key, tagName } = field.dataset;
     const members = childrenOf(field);
     if (widget === "any_of") {
-      return members.filter(isOn).map((member, index) => read(member, [...path, index]));
+      const ticked = members.filter(isOn).map((member, index) => read(member, [...path, index]));
+      return ticked.length || !("nullable" in field.dataset) ? ticked : null;
     }
     if (widget === "one_of") {
       const chosen = members.find((member) => member.dataset.key === controlOf(field).value);
