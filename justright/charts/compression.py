@@ -47,7 +47,9 @@ def frontier_figure(
     if has_classes:
         y_axis["hoverformat"] = ".2%"
     if worst := max(*scores([original, delivered]), result.limit or 0):
-        y_axis["autorangeoptions"] = {"clipmax": _TIMES_WORSE_IN_SIGHT * worst}
+        headroom = (worst - min(scores([original, *result.frontier]))) / 10
+        sight = {"include": worst + headroom, "clipmax": _TIMES_WORSE_IN_SIGHT * worst}
+        y_axis["autorangeoptions"] = sight
     sizes = [size for trace in traces for size in trace["x"]]
     return {
         "data": traces,

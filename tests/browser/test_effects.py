@@ -79,4 +79,4 @@ def test_a_linear_model_lists_the_columns_that_survived_l1_and_those_it_dropped(
     expect(columns).to_contain_text("2 of 3 survived")
     expect(columns.locator("li > :first-child")).to_have_text([HOSTILE, "weak"])
     expect(columns.locator('[data-part="dropped"]')).to_have_text("noise")
-    expect(page.locator(".histogram figcaption")).to_contain_text("1 of 3")
+    expect(page.locator(".kept-weights figcaption")).to_contain_text("1 of 3")

@@ -10,6 +10,10 @@ from tests.browser.staging import ScriptedJob
 from tests.support.waiting import wait_until
 
 GAP = [None, None]
+SET_HIDDEN = """(value) => {
+    Object.defineProperty(document, "hidden", { value, configurable: true });
+    document.dispatchEvent(new Event("visibilitychange"));
+}"""
 
 
 @pytest.fixture
@@ -55,13 +59,15 @@ def test_stages_follow_one_another_on_one_axis_live_and_after_a_reload(page, job
         expect(page.get_by_role("heading", name="Exact zeros")).to_be_visible()
 
 
-def test_a_job_that_starts_again_shows_only_its_new_stages(page, job):
+def test_a_job_that_started_again_while_the_stream_was_closed_shows_only_its_new_stages(page, job):
     job.stage({"Before": [9, 8, 7]})
     page.goto(f"/jobs/{job.id}")
     expect_losses(page, [[1, 9], [2, 8], [3, 7]])
 
+    page.evaluate(SET_HIDDEN, True)
     job.start_again()
     job.stage({"After": [2, 1]})
+    page.evaluate(SET_HIDDEN, False)
 
     expect_losses(page, [[1, 2], [2, 1]])
     expect(stages(page)).to_have_text(["1. After"])
@@ -85,6 +91,7 @@ def test_a_stage_offers_nothing_that_needs_a_network_of_its_own(page, site, job)
     expect(page.locator("main").get_by_role("link", name="New job")).to_have_count(0)
     expect(page.get_by_role("link", name="Download weights")).to_have_count(0)
     expect(page.get_by_role("heading", name="Diagnosis")).to_have_count(0)
+    expect(page.get_by_text("Patience")).to_have_count(0)
     assert site.http.get(f"/runs/{run_id}").json()["diagnosis"] is None
 
     job.start_again()

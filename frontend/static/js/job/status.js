@@ -60,7 +60,7 @@ function showMarkers(root, { job, task, markers, curve }) {
   const [loss, error] = classes ? ["loss", "error"] : ["RMSE", "MAE"];
   const monitored = { loss, error, calibrated_loss: classes ? "calibrated loss" : loss }[monitor];
   const notes = {
-    best_epoch: `Chosen by ${monitored}`,
+    best_epoch: job.runs[0].stage ? "A stage keeps its last" : `Chosen by ${monitored}`,
     lowest_loss_epoch: score("val_loss", markers.lowest_loss_epoch, loss, figure),
     lowest_error_epoch: score("val_error", markers.lowest_error_epoch, error, classes ? percent : figure),
     stopped_epoch: STOP_REASONS[job.runs[0].outcome?.stop_reason] ?? (isFinished(job) ? "" : "Not yet"),

@@ -65,6 +65,6 @@ function progressText(job, stage) {
   if (job.state === "queued") return "Waiting for a worker…";
   if (!stage) return "Preparing the first stage…";
   const name = `Stage ${stage.number}: ${stage.label}`;
-  if (stage.runs.every(isFinished)) return `${name} · ended, and the job goes on…`;
+  if (stage.runs.every(isFinished)) return `${name} · ended`;
   return stage.epochs ? `${name} · epoch ${whole(stage.epochs)}` : name;
 }
