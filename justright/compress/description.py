@@ -49,9 +49,16 @@ _USUAL: dict[str, list[Any]] = {
         }
     ],
     "value_range": [{"low": 0.0, "high": 1.0}, {"low": 0.0, "high": 255.0}],
-    "table": [{"features": [], "target": _DIGITS}],
+    "table": [{"features": [], "target": _DIGITS, "missing": []}],
     "features[]": [
-        {"kind": "number", "column": "", "decimal": ".", "scale": _SCALE, "flags_missing": False},
+        {
+            "kind": "number",
+            "column": "",
+            "decimal": ".",
+            "unit": "",
+            "scale": _SCALE,
+            "flags_missing": False,
+        },
         {
             "kind": "category",
             "column": "",
@@ -63,12 +70,13 @@ _USUAL: dict[str, list[Any]] = {
         {
             "kind": "date",
             "column": "",
-            "layout": "%Y-%m-%d",
+            "order": None,
             "scale": _SCALE,
             "flags_missing": False,
             "cycles": ["year", "week", "day"],
         },
     ],
+    "order": ["day_first", "month_first", "year_first"],
     "scale": [UNREAD.model_dump(), _SCALE],
     "scales[]": [_SCALE],
     "target": [{"kind": "numbers", "scales": {}}],

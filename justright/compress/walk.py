@@ -88,7 +88,8 @@ class Walk:
         np.add.at(self._balance, tallies, signs.repeat(len(self._of_row)).astype(np.float64))
 
     def _tallies(self, rows: Integers, columns: Integers) -> Integers:
-        return self._of_row.take(rows, 1) + self._of_column.take(columns, 1)
+        tallies: Integers = self._of_row.take(rows, 1) + self._of_column.take(columns, 1)
+        return tallies
 
     def _beside(self, rows: Integers, columns: Integers) -> Signs:
         return self._known.take(self._around.take(columns, 1) * self._units + rows)

@@ -45,7 +45,7 @@ SHOPS = Preprocessing(
         ),
         DateFeature(
             column="opened",
-            layout="%d.%m.%Y",
+            order="day_first",
             scale=Scale(center=18_688, spread=256),
             flags_missing=True,
             cycles=["week"],
