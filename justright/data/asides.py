@@ -14,12 +14,12 @@ from justright.spec.reading import DecimalMark
 
 LONGEST_FOOTER = 200
 MOST_GAPS = 20
-_SUMMARY = (
-    r"(?i)^\W*((grand |sub-?|overall )?totals?|sum|summe|(ins)?gesamt|totaal|totale|totaux|suma"
-    r"|average|avg|mean|median|min(imum)?|max(imum)?|count|std|st\.? ?dev|sd"
-    r"|合计|合計|总计|итого)\W*$"
-    r"|^(grand |sub-?)?totals?\b\W"
+_TOTAL = re.compile(
+    r"(?i)\W*((grand |sub-?|overall )?totals?|sum|summe|(ins)?gesamt|totaal|totale|totaux|suma"
+    r"|average|avg|mean|合计|合計|总计|итого)\W*$|(grand |sub-?)?totals?\b\W"
 )
+# Max may be a person, so these count only beside another sign.
+_STATISTIC = re.compile(r"(?i)\W*(median|min(imum)?|max(imum)?|count|std|st\.? ?dev|sd)\W*$")
 _REMARK = re.compile(
     r"(?i)\W*(data )?(sources?|(foot)?notes?|quelle|fuente|fonte|bron|copyright)\b\W|©|\(\d+ rows"
 )
@@ -124,17 +124,25 @@ class Asides:
 
     def _is_summary(self, row: Row, position: int, doubtful_too: bool) -> bool:
         index, label = _first_cell(row)
-        has_gaps = None in row[: self._like.width]
-        if re.match(_SUMMARY, label) and not self._recurs(index, label):
-            if doubtful_too or has_gaps or index in self._like.numeric:
+        is_odd = None in row[: self._like.width] or (
+            index in self._like.numeric and not is_value(label)
+        )
+        if _is_label(label) and not self._recurs(index, label):
+            near = (self._row(i) for i in (position - 1, position + 1) if i < self._cells.height)
+            is_plain = _TOTAL.match(label) or any(_is_label(_first_cell(r)[1]) for r in near)
+            if is_odd or (doubtful_too and is_plain):
                 return True
-        elif not has_gaps and not (index in self._like.numeric and not is_value(label)):
+        elif not is_odd:
             return False
         return _sums_up(self._cells.head(position + 1), self._decimal)
 
     def _recurs(self, index: int, cell: str) -> bool:
         column = self._cells.to_series(index)
         return column.dtype == pl.String and (column == cell).sum() > 1
+
+
+def _is_label(cell: str) -> bool:
+    return bool(_TOTAL.match(cell) or _STATISTIC.match(cell))
 
 
 def _first_cell(row: Row) -> tuple[int, str]:

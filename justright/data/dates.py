@@ -21,12 +21,13 @@ _CLOCK = (
     r"(?:^|t|[\s,]+|:)(\d\d?):(\d\d)(?::(\d\d)(?:[.,:]\d+)?)?\s*(?:([ap])\.? ?m\b\.?)?"
     r"(?:\s*(?:z|utc|gmt|[cew]et|msk|[a-z]{1,2}[sd]t)\b)?(?:\s*[-+]\d\d(?::?\d\d)?\b)?"
 )
-_OTHER_CLOCKS = {
+_RESPELLED = {
     r"^(\d{8})t?(\d\d)(\d\d)(\d\d)z?$": "${1} ${2}:${3}:${4}",
     r"(\d)\s(\d\d?)\.(\d\d)(?:\.(\d\d))?$": "${1} ${2}:${3}:${4}",
     r"^(\d\d?)\.(00|15|30|45)\.00$": "${1}:${2}",
     r"(^|\s)(\d\d?)\s?([ap]m)$": "${1}${2}:00 ${3}",
     r":$|^1899-12-3[01] ": "",  # Excel's day for a time alone
+    r"^(\d+)\.0$": "${1}",
 }
 
 
@@ -81,8 +82,8 @@ def _moments(texts: pl.Series, order: DateOrder | None) -> pl.Series:
         if not moments.has_nulls() and (moments.dt.year() >= 1900).all():
             return moments
     text = texts.str.normalize("NFKC").str.to_lowercase()
-    for pattern, clock in _OTHER_CLOCKS.items():
-        text = text.str.replace(pattern, clock)
+    for pattern, plain in _RESPELLED.items():
+        text = text.str.replace(pattern, plain)
     time = evaluate(text, _milliseconds)
     words = text.str.replace(_CLOCK, " ").str.strip_chars()
     days = per_distinct_value(

@@ -12,7 +12,7 @@ import polars as pl
 from justright.data import decoding
 from justright.data.aligned import quote_cells, single_spaced
 from justright.data.decoding import ROWS_AROUND_A_TABLE, Text, count_lines
-from justright.data.dialect import Dialect, find_dialect
+from justright.data.dialect import Dialect, find_dialect, quotes_whole_cells
 from justright.data.grid import ROW, Grid
 from justright.data.limits import LIMITS, check_density, check_limit, check_shape
 from justright.data.text import COMMENT
@@ -44,7 +44,8 @@ def split_cells(text: Text, head: str, options: SpellingOptions) -> Grid:
 
 def _blocks(text: Text, dialect: Dialect, width: int, size: int) -> Iterator[pl.DataFrame]:
     rows = characters = 0
-    for block in _well_quoted((_plain(each, dialect) for each in text.blocks(size)), dialect, text):
+    plain = (_plain(block, dialect) for block in text.blocks(size))
+    for block in _well_quoted(plain, dialect, text.name):
         content = block.encode()
         characters += len(block)
         check_density(text.name, rows + count_lines(content), width, 16 * characters)
@@ -82,17 +83,12 @@ def _plain(block: str, dialect: Dialect) -> str:
     return single_spaced(block) if dialect.separator == " " else block
 
 
-def _well_quoted(blocks: Iterator[str], dialect: Dialect, text: Text) -> Iterator[str]:
+def _well_quoted(blocks: Iterator[str], dialect: Dialect, name: str) -> Iterator[str]:
     """Polars takes only quotes that enclose a whole cell, so Python's csv rewrites the others."""
-    quote, separator = dialect.quote, rf"\x{ord(dialect.separator):02x}"
-    cell = rf"{quote}(?:[^{quote}]|{quote}{quote})*{quote}|[^{quote}{separator}\n]*"
     for block in blocks:
-        is_regular = (
-            not quote
-            or quote not in block
-            or pl.Series([block]).str.contains(rf"\A(?:(?:{cell})[{separator}\n])*\z").item()
-        )
-        yield block if is_regular else _rewritten(block, blocks, dialect, text.name)
+        if dialect.quote and not quotes_whole_cells(block, dialect.separator, dialect.quote):
+            block = _rewritten(block, blocks, dialect, name)
+        yield block
 
 
 def _rewritten(block: str, later: Iterator[str], dialect: Dialect, name: str) -> str:

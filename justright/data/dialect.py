@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from itertools import accumulate
 
 import clevercsv
+import polars as pl
 from clevercsv.detect_pattern import pattern_score
 from clevercsv.dialect import SimpleDialect
 
@@ -43,11 +45,22 @@ def find_dialect(head: str, name: str, separator: str | None) -> Dialect:
         raise InvalidInput(
             f"{name} has no clear separator between its columns. Set delimiter to the one it uses."
         )
-    # A sample without quotes says nothing against a quoted cell further down.
-    quote = (found.quotechar or (None if '"' in sample else '"')) if found else '"'
+    # Only a stray quote speaks against quoted cells, which may come further down.
+    quote = found.quotechar or None if found else None
+    if not quote and (not found or quotes_whole_cells(sample + "\n", separator, '"')):
+        quote = '"'
     is_aligned = separator == " " and not (quote and quote in sample)
     spans = column_spans(lines) if is_aligned else []
     return Dialect(separator, quote, bool(found and found.escapechar == "\\"), spans)
+
+
+def quotes_whole_cells(text: str, separator: str, quote: str) -> bool:
+    """Whether each quote in these lines opens a cell, closes it, or is doubled inside it."""
+    if quote not in text:
+        return True
+    mark = rf"\x{ord(separator):02x}"
+    cell = rf"{quote}(?:[^{quote}]|{quote}{quote})*{quote}|[^{quote}{mark}\n]*"
+    return bool(pl.Series([text]).str.contains(rf"\A(?:(?:{cell})[{mark}\n])*\z").item())
 
 
 def _sample_lines(head: str) -> list[str]:
@@ -59,7 +72,10 @@ def _sample_lines(head: str) -> list[str]:
         size += len(line)
         if size > (MOST if len(sample) < FEWEST_LINES else ENOUGH):
             break
-    return sample
+    # It must not end inside a quoted cell.
+    quotes = list(accumulate(line.count('"') for line in sample))
+    ends = [end for end, count in enumerate(quotes, 1) if count % 2 == 0 and 2 * end > len(sample)]
+    return sample[: max(ends, default=len(sample))]
 
 
 def _detect(sample: str, offered: list[str]) -> SimpleDialect | None:

@@ -1,6 +1,6 @@
 """What the reader decides about a file, and how a user overrules it."""
 
-import io
+import codecs
 import json
 from typing import Any, Literal
 
@@ -43,9 +43,13 @@ class SpellingOptions(Spec):
     @classmethod
     def _is_known(cls, encoding: str | None) -> str | None:
         try:
-            io.TextIOWrapper(io.BytesIO(b"abcd"), encoding or "utf-8", errors="replace").read()
-        except (LookupError, ValueError) as error:
-            raise ValueError("this is no text encoding. Try utf-8, utf-16 or cp1252") from error
+            name = codecs.lookup(encoding or "utf-8").name
+            "a".encode(name)
+        except (LookupError, ValueError):
+            name = ""
+        # These are ways to escape text, and can give characters that no text may hold.
+        if not name or name.endswith(("escape", "utf-7", "idna", "punycode")):
+            raise ValueError("this is no text encoding. Try utf-8, utf-16 or cp1252")
         return encoding or None
 
     @field_validator("delimiter")

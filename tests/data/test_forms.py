@@ -1,12 +1,11 @@
 """However a table is saved, it gives the same dataset."""
 
+import bz2
 import csv
 import gzip
-import io
-import zipfile
+import lzma
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
-from xml.sax.saxutils import escape
 
 import numpy as np
 import polars as pl
@@ -14,6 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.data.files import as_parquet, workbook, zipped
 from tests.data.tables import as_csv, as_rows, customers, noise
 
 CLEAN = customers()
@@ -23,42 +23,34 @@ NUMBER_STYLES = [
     str,
     "{:,.2f}".format,
     "${:,.2f}".format,
+    "{} kg".format,
+    lambda number: f"{number}*" if number > 70_000 else str(number),
     lambda number: str(number).replace(".", ","),
     lambda number: f"{number:,.2f} €".translate(str.maketrans(",.", ".,")),
+]
+
+
+DAY_STYLES = [
+    *("%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%b %d, %Y", "%d-%b-%y", "%y-%m-%d"),
+    *("%Y%m%d", "%d%b%Y", "%A, %d %B %Y", "%Y-%m-%dT00:00:00Z", "%m/%d/%Y 12:00 AM"),
+]
+ABOVE = [
+    [],
+    [["Customers"], []],
+    [["Exported", "2024-05-01"], ["Rows", "60"]],
+    [["# Made by a script", " with", " commas", " in", " its", " comment"], ["#"]],
+]
+BELOW = [
+    [],
+    [["Total", "", "1", "2", ""]],
+    [[], ["Source: the ledger"]],
+    [["Mean", "", "1", "2", ""], [], ["Notes"], ["1", "Before tax"], ["2", "At the last birthday"]],
 ]
 
 
 @pytest.fixture(scope="module")
 def clean_id(uploader):
     return uploader.build(TEXT).info.id
-
-
-def zipped(files: dict[str, str]) -> bytes:
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        for name, text in files.items():
-            archive.writestr(name, text)
-    return content.getvalue()
-
-
-def workbook(rows: list[list]) -> bytes:
-    def cell(value):
-        if isinstance(value, int | float):
-            return f"<c><v>{value}</v></c>"
-        return f'<c t="inlineStr"><is><t>{escape(str(value or ""))}</t></is></c>'
-
-    links = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
-    link = '<Relationships><Relationship Id="a" Type="{}/{}" Target="{}"/></Relationships>'
-    cells = "".join(f"<row>{''.join(map(cell, row))}</row>" for row in rows)
-    return zipped(
-        {
-            "_rels/.rels": link.format(links, "officeDocument", "xl/workbook.xml"),
-            "xl/workbook.xml": f'<workbook xmlns:r="{links}"><sheets>'
-            '<sheet name="Data" sheetId="1" r:id="a"/></sheets></workbook>',
-            "xl/_rels/workbook.xml.rels": link.format(links, "worksheet", "worksheets/a.xml"),
-            "xl/worksheets/a.xml": f"<worksheet><sheetData>{cells}</sheetData></worksheet>",
-        }
-    )
 
 
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)
@@ -68,10 +60,13 @@ def workbook(rows: list[list]) -> bytes:
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
     number=st.sampled_from(NUMBER_STYLES),
-    day=st.sampled_from(["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%b %d, %Y", "%d-%b-%y"]),
-    missing=st.sampled_from(["", "NA", "n/a", "?", "#DIV/0!"]),
-    above=st.sampled_from([[], [["Customers"], []], [["Exported", "2024-05-01"], ["Rows", "60"]]]),
-    below=st.sampled_from([[], [["Total", "", "1", "2", ""]], [[], ["Source: the ledger"]]]),
+    day=st.sampled_from(DAY_STYLES),
+    missing=st.sampled_from(["", "NA", "n/a", "?", "#DIV/0!", ".."]),
+    above=st.sampled_from(ABOVE),
+    below=st.sampled_from(BELOW),
+    units=st.sampled_from([[], [["", "", "(EUR)", "years", ""]]]),
+    repeats=st.booleans(),
+    pack=st.sampled_from([bytes, gzip.compress, lambda content: zipped({"t.csv": content})]),
     trailing=st.sampled_from([[], [""]]),
 )
 def test_any_dialect_gives_the_same_dataset(
@@ -86,6 +81,9 @@ def test_any_dialect_gives_the_same_dataset(
     missing,
     above,
     below,
+    units,
+    repeats,
+    pack,
     trailing,
 ):
     spelled = CLEAN | {
@@ -93,13 +91,55 @@ def test_any_dialect_gives_the_same_dataset(
         "income": list(map(number, CLEAN["income"])),
         "age": [age or missing for age in CLEAN["age"]],
     }
-    rows = [row + trailing for row in above + as_rows(spelled) + below]
+    names, *data = as_rows(spelled)
+    header = [names, *units]
+    table = header + data[:30] + repeats * [[], *header] + data[30:]
+    rows = [row + trailing for row in above + table + below]
     text = as_csv(rows, delimiter=separator, lineterminator=line_end, quoting=quoting)
 
-    assert uploader.build(text.encode(encoding)).info.id == clean_id
+    assert uploader.build(pack(text.encode(encoding))).info.id == clean_id
 
 
+def aligned(rows, justify):
+    cells = [["" if cell is None else str(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(justify, row, widths)) for row in cells)
+
+
+def as_r(separator):
+    """write.table gives the row names no column name."""
+    rows = [ROWS[0], *([str(i), *row] for i, row in enumerate(ROWS[1:], 1))]
+    return as_csv(rows, delimiter=separator, quoting=csv.QUOTE_NONNUMERIC).replace('""', "NA")
+
+
+BARS = as_csv([["", *row, ""] for row in ROWS], delimiter="|").split("\n", 1)
 TWINS = {
+    "bz2": bz2.compress(TEXT.encode()),
+    "xz": lzma.compress(TEXT.encode()),
+    "gzip of parquet": gzip.compress(as_parquet(pl.DataFrame(CLEAN))),
+    "zip with notes": zipped({"t.data": TEXT, "t.names": "About it", "Index": "Files"}),
+    "zip of xlsx": zipped({"t.xlsx": workbook(ROWS), "README.txt": "About it"}),
+    "xlsx with notes": workbook([["About"], ["it"]], [ROWS[0], [*ROWS[1], "check"], *ROWS[2:]]),
+    "json lines with NaN": pl.DataFrame(CLEAN).write_ndjson().replace("null", "NaN"),
+    "left-aligned": aligned(ROWS, str.ljust),
+    "right-aligned": "Customers of the year\n\n" + aligned(ROWS, str.rjust),
+    "markdown": f"{BARS[0]}\n|---|:--|---|--:|---|\n{BARS[1]}",
+    "sql shell": as_csv([ROWS[0], ["----"] * 5, *ROWS[1:], [], ["(60 rows affected)"]]),
+    "many comments": '# a "note, and more\n' * 300 + TEXT.replace("\n", "\n# aside, here\n", 9),
+    "commented header": "# " + TEXT,
+    "arff": "% About\n@relation t\n"
+    + "".join(f"@attribute {name} {{a,b}}\n" for name in CLEAN)
+    + f"@data\n{as_csv(ROWS[1:])}",
+    "merged names": as_csv(
+        [["city", "joined", "Facts", "", "y"], ["", "", "income", "age", ""], *ROWS[1:]]
+    ),
+    "name above a gap": as_csv([["Who", "", "", "", "y"], [*ROWS[0][:4], ""], *ROWS[1:]]),
+    "second table": as_csv([*ROWS, [], ["By town"], ["town", "day", "sum"], ["Bern", "x", 5]]),
+    "long notes": as_csv([*ROWS, *([f"Note {i}: mind this", " and that"] for i in range(30))]),
+    "subtotals": as_csv([*ROWS[:20], ["Subtotal", "", 5, 6, ""], *ROWS[20:]]),
+    "header again in capitals": as_csv([*ROWS[:9], [n.upper() for n in ROWS[0]], *ROWS[9:]]),
+    "side notes": as_csv([[*ROWS[0], "", ""], [*ROWS[1], "", "check"], *ROWS[2:]]),
+    "end of a DOS file": TEXT + "\x1a",
     "gzip": gzip.compress(TEXT.encode()),
     "zip": zipped({"a/t.csv": TEXT, "a/.DS_Store": "x", "__MACOSX/a/._t.csv": "x"}),
     "parquet": pl.DataFrame(CLEAN),
@@ -123,6 +163,45 @@ TWINS = {
 @pytest.mark.parametrize("form", TWINS)
 def test_a_twin_gives_the_same_dataset(uploader, clean_id, form):
     assert uploader.build(TWINS[form]).info.id == clean_id
+
+
+@pytest.mark.parametrize("separator", " ,\t")
+def test_the_row_names_of_r_get_a_column_of_their_own(uploader, separator):
+    values = uploader.values(as_r(separator))
+
+    assert values == {"unnamed_1": list(range(1, 61)), **uploader.values(TEXT)}
+
+
+def test_two_rows_of_names_are_joined_where_one_would_not_tell_columns_apart(uploader):
+    rows = as_csv(list(zip(*(noise(20, seed) for seed in range(5)), strict=True)))
+    table = uploader.read("dose,height,,weight,\n,mean,sd,mean,sd\n" + rows)
+
+    assert list(table.columns) == ["dose", "height mean", "height sd", "weight mean", "weight sd"]
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        ('18.0   8   307.0\t"chevy impala"\n15.0   6   95.00\t"ford"\n' * 5, [15, 6, 95, "ford"]),
+        ("1.5\t2\t3\n2.5\t\t4\t5\n1.5\t6\t7\n" * 5, [1.5, 6, 7]),
+        ("1.5\t2\t3\n2.5\t\t5\n1.5\t\t7\n" * 5, [1.5, None, 7]),
+        ("a b c\n" + "1,5 2,25 3\n4 5,5 6,5\n" * 5, [4, 5.5, 6.5]),
+        ("# a b c\n" + "1e0 2e1 3e0\n4e0 5e0 6e0\n" * 5, [4, 5, 6]),
+        ("name,a,b\n" + "#ff0000,1,2\n#1,3,4\n" * 5, ["#1", 3, 4]),
+        ("#,name,a\n" + "1,x,2\n3,y,4\n" * 5, [3, "y", 4]),
+        ("kind,a,b\n" + "total,1,2\nmen,3,4\n" * 5 + "total,5,6\n", ["total", 5, 6]),
+        ("name,a,b\n" + "".join(f"n{i},{i},2\n" for i in range(9)) + "Max,5,6\n", ["max", 5, 6]),
+    ],
+    ids=["blanks", "tabs", "gaps", "commas", "numpy", "colours", "hash", "totals", "a name"],
+)
+def test_the_last_row_keeps_its_cells(uploader, text, last):
+    assert [column[-1] for column in uploader.values(text).values()] == last
+
+
+def test_a_sheet_keeps_every_digit(uploader):
+    numbers = [1e-12, 0.1234567890123456, 3.0]
+
+    assert uploader.values(workbook([["x", "y"], *([x, 1] for x in numbers)]))["x"] == numbers
 
 
 def test_rows_around_the_table_are_named(uploader):
@@ -161,6 +240,12 @@ def test_inch_marks_are_no_quotes(uploader):
     text = "size,x\n" + '5" nail,1\n7" nail,2\nscrew,3\n' * 3
 
     assert uploader.values(text)["size"] == ['5" nail', '7" nail', "screw"] * 3
+
+
+def test_stray_quotes_beside_quoted_cells_cost_no_row(uploader):
+    text = "size,x\n" + '"a, b",1\n5" nail,2\n"two\nlines",3\n7" nail,4\n' * 3
+
+    assert uploader.values(text)["size"] == ["a, b", '5" nail', "two lines", '7" nail'] * 3
 
 
 def test_aligned_text_without_a_header_keeps_its_first_row(uploader):

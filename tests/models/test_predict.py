@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 from justright.serving import inputs, predictor
+from tests.data.files import workbook
 from tests.models.helpers import ROW, npz, numbers, ok, shops
 from tests.service.helpers import problem_of
 
@@ -30,6 +31,10 @@ def test_a_value_comes_in_the_targets_units_inside_its_interval(bench, regressor
     assert answer["interval"] == pytest.approx([answer["value"] - reach, answer["value"] + reach])
 
 
+def dated(table, layout):
+    return table.with_columns(pl.col("opened").str.to_date().dt.strftime(layout))
+
+
 def test_a_row_gets_the_same_answer_alone_among_ten_and_from_a_file(bench, classifier):
     together = numbers(bench.predict(classifier, *NEW.to_dicts()))
     alone = np.concatenate([numbers(bench.predict(classifier, row)) for row in NEW.to_dicts()])
@@ -49,8 +54,10 @@ def test_a_row_gets_the_same_answer_alone_among_ten_and_from_a_file(bench, class
         NEW.write_csv(line_terminator="\n\n"),
         NEW.write_csv().encode("utf-16"),
         NEW.write_ndjson(),
+        dated(NEW, "%m/%d/%y").write_csv(),
+        dated(NEW, "%d %B %Y").write_csv(separator="\t"),
     ],
-    ids=["order", "target", "case", "commas", "title", "spaced", "utf-16", "json-lines"],
+    ids=["order", "target", "case", "commas", "title", "spaced", "utf-16", "json", "US", "months"],
 )
 def test_columns_match_by_name_however_the_file_is_saved(bench, classifier, respelled):
     response = bench.predict_file(classifier, respelled)
@@ -74,7 +81,42 @@ def test_a_point_that_looks_like_a_thousands_separator_is_warned_of(bench):
     assert "'5.100' was read with '.' as its decimal mark" in warning
 
 
-def test_no_row_of_a_file_is_dropped(bench, classifier):
+def test_what_surrounds_the_table_is_not_predicted(bench, classifier):
+    names, *rows = NEW.select(*ROW).write_csv().splitlines()
+    lines = [names, "m²,years,,", *rows[:5], "", names, *rows[5:], "Total,9,,", "Source: a shop"]
+    answer = ok(bench.predict_file(classifier, "\n".join(lines)))
+    assert answer["predictions"] == ok(bench.predict_file(classifier, NEW))["predictions"]
+    assert "Left out 4 rows" in answer["warnings"][0]
+
+
+def test_an_ambiguous_date_follows_training_or_an_option(bench, classifier):
+    def file(opened):
+        return pl.DataFrame([ROW | {"opened": opened}])
+
+    table = dated(shops(), "%m/%d/%Y").select(*ROW, "label")
+    job = bench.train(bench.upload(table, target="label"))
+    assert ok(bench.predict_file(job, file("03/04/2021"))) == ok(bench.predict(job, ROW))
+    assert ok(bench.predict_file(job, file("25/03/2021"))) == ok(
+        bench.predict_file(job, file("2021-03-25"))
+    )
+
+    refusal = problem_of(bench.predict_file(classifier, file("04/03/2021")), 422)
+    assert "Set date_order" in refusal["detail"]
+    settled = bench.predict_file(classifier, file("04/03/2021"), date_order="day_first")
+    assert ok(settled) == ok(bench.predict(classifier, ROW))
+
+
+def test_the_units_and_missing_codes_of_training_hold_at_prediction(bench):
+    table = shops().select(pl.format("{} m", "size"), pl.col("age").fill_null(-200), "label")
+    job = bench.train(bench.upload(table, target="label", missing=["-200"]))
+    expected = ok(bench.predict(job, {"size": 1.5, "age": None}))
+    assert ok(bench.predict(job, {"size": "1.5 m", "age": -200})) == expected
+    assert ok(bench.predict_file(job, "size,age\n1.5m,-200.0\n")) == expected
+    book = workbook([["Notes"]] * 9, [["size", "age"], [1.5, "lost"]])
+    assert ok(bench.predict_file(job, book, sheet="S2", missing=["lost", "x"])) == expected
+
+
+def test_no_row_that_may_be_data_is_dropped(bench, classifier):
     text = "town,size,age,opened\nnorth,1,2,2021-01-01\nwest,,,\n,,,\nTotal,3,4,2021-01-01\n"
     blank = dict.fromkeys(ROW)
     response = bench.predict_file(classifier, text)
