@@ -66,8 +66,8 @@ def _build_table(table: Table, options: DatasetOptions, folder: Path) -> Dataset
 
     values = {title: column.values for title, column in features.items()}
     frame = pl.DataFrame({**values, **{target.name: target.values for target in targets}})
-    parts = {part: frame.filter(pl.Series(split == part)) for part in SPLIT_FILES}
-    preprocessing = fit_preprocessing(features, targets, parts[TRAIN].to_dict())
+    train = frame.filter(pl.Series(split == TRAIN))
+    preprocessing = fit_preprocessing(features, targets, train.to_dict())
     preprocessing.missing = options.missing
     inputs = len(preprocessing.input_names)
     check_limit(table.name, "network inputs over all rows", inputs * table.rows)
@@ -93,7 +93,9 @@ def _build_table(table: Table, options: DatasetOptions, folder: Path) -> Dataset
         ],
     )
     for part, file in SPLIT_FILES.items():
-        parts[part].write_parquet(folder / file, compression="lz4", statistics=False)
+        rows = train if part == TRAIN else frame.filter(pl.Series(split == part))
+        rows.write_parquet(folder / file, compression="lz4", statistics=False)
+        train = train.clear()  # so that no two splits are held at once
     (folder / files.PREPROCESSING_FILE).write_bytes(preprocessing.model_dump_json().encode())
     partition.write(folder)
     write_sample(folder, _as_read(table, targets), visible)
@@ -138,7 +140,7 @@ def _originals(copies: Integers, visible: Mask) -> Integers:
     rows = np.flatnonzero(visible)
     chosen = np.empty(len(copies), dtype=np.int64)
     chosen[copies[rows]] = rows
-    return rows[chosen[copies[rows]] == rows]
+    return rows.compress(chosen[copies[rows]] == rows)
 
 
 def _as_read(table: Table, targets: list[Target]) -> list[tuple[pl.Series, pl.Series]]:

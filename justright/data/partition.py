@@ -145,7 +145,7 @@ def _renumbered(units: Integers) -> Integers:
     places = np.arange(len(units))
     first = np.full(units.max() + 1, len(units))
     np.minimum.at(first, units, places)
-    return (np.cumsum(first[units] == places) - 1)[first[units]]
+    return np.cumsum(first[units] == places, dtype=np.int64).take(first[units]) - 1
 
 
 def hash_columns(digest: "hashlib._Hash", frame: pl.DataFrame) -> None:

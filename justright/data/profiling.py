@@ -89,11 +89,13 @@ def _categories(keys: pl.Series, spelled: pl.Series) -> tuple[list[str | None], 
 
 def _histogram(values: Floats, write: Callable[[float], str]) -> Distribution:
     low, high = float(values.min()), float(values.max())
-    if low == high or (high - low < 1e6 and (values % 1 == 0).all()):
-        # Each bin holds equally many whole numbers, or the bars would look like a comb.
-        width = 1 if high - low < 2 * BINS else (high - low) // BINS + 1
-        starts = [low + width * step for step in range(int((high - low) // width) + 1)]
-        ends = [start + (width - 1) for start in starts]
+    if low == high or (high - low < 1e15 and (values % 1 == 0).all()):
+        # Each bin holds equally many possible values, or the bars would look like a comb.
+        unit = int(np.gcd.reduce((values - low).astype(np.int64))) or 1
+        span = int(high - low) // unit
+        width = 1 if span < 2 * BINS else span // BINS + 1
+        starts = [low + unit * step for step in range(0, span + 1, width)]
+        ends = [start + unit * (width - 1) for start in starts]
     else:
         # Weighted ends, because the width between them may not fit a float.
         edges = [low * (1 - step / BINS) + high * (step / BINS) for step in range(BINS + 1)]

@@ -34,7 +34,7 @@ def add(
         return get(tx, info.id)
 
 
-def first_of_family(tx: Connection, info: DatasetInfo, upload_id: str) -> Row[Any] | None:
+def first_of_family(tx: Connection, info: DatasetInfo, upload_id: str) -> Row[str, str] | None:
     """The id and folder of the oldest dataset with this file and target."""
     query = select(dataset.c.id, dataset.c.folder).order_by(dataset.c.created_at, dataset.c.id)
     return tx.execute(query.where(dataset.c.family == _family(info, upload_id)).limit(1)).first()

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from justright.app.pages.settings_text import headline
 from justright.spec.jobs import TrainJob
 from tests.browser.reading import chart, job_id_of
-from tests.browser.uploading import confirm_upload, pick_file, table
+from tests.browser.uploading import confirm_upload, make_dataset, pick_file, table
 from tests.data.images import class_folders, npz, zipped
 from tests.support.service import Server
 
@@ -21,12 +21,10 @@ def test_a_zip_needs_no_target_and_its_page_shows_each_class(page, site):
     pick_file(page, "pets.zip", zipped(files))
     page.get_by_label("Image size").fill("12")
     expect(page.get_by_label("Target")).to_be_hidden()
-    dataset = site.http.get(f"/datasets/{confirm_upload(page)}").json()
-
-    page.get_by_role("link", name="See its images").click()
+    dataset = site.http.get(f"/datasets/{make_dataset(page)}").json()
 
     expect(page.locator("main")).to_contain_text("12 × 12 pixels, in colour")
-    expect(page.locator(".notice.warning")).to_contain_text("torn.png")
+    expect(page.locator("section.notice.warning")).to_contain_text("torn.png")
     tallies = zip(["<b>cat", "dog"], dataset["class_counts"], strict=True)
     expect(page.locator(".classes li")).to_have_text([f"{c} {n} in train" for c, n in tallies])
     dogs = page.get_by_role("img", name="Training images of dog")

@@ -22,7 +22,7 @@ def bars(distribution):
 
 def test_every_kind_of_column_is_counted_without_the_test_rows(uploader):
     table = {
-        "rooms": [777, 777, *[1, 1, 3, None] * 25],
+        "rooms": [777, 777, *[1, 2, 4, None] * 25],
         "size": [777, 777, *range(100, 200)],
         "day": [date(1999, 1, 1)] * 2 + [date(2024, 1, 1) + timedelta(i) for i in range(100)],
         "town": ["secret"] * 2 + ["Bern", "Bern", "BERN ", "Chur"] * 25,
@@ -34,8 +34,8 @@ def test_every_kind_of_column_is_counted_without_the_test_rows(uploader):
     rooms, size, day, town, note, *_ = profile.columns
 
     assert (profile.sampled_rows, profile.preview_rows) == (100, list(range(3, 11)))
-    assert rooms.preview[:4] == ["1", "1", "3", None]
-    assert bars(rooms.distribution) == {"1": 50, "2": 0, "3": 25}
+    assert rooms.preview[:4] == ["1", "2", "4", None]
+    assert bars(rooms.distribution) == {"1": 25, "2": 25, "3": 0, "4": 25}
     assert bars(size.distribution) == {f"{n} to {n + 4}": 5 for n in range(100, 200, 5)}
     assert (day.distribution.lowest, day.distribution.highest) == ("2024-01-01", "2024-04-09")
     assert bars(town.distribution) == {"Bern": 75, "Chur": 25}

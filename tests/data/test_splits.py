@@ -47,7 +47,7 @@ def test_changing_the_test_rows_changes_nothing_else(uploader):
 
     assert (after.info.task, after.info.classes) == ("classification", ["0", "1"])
     assert after.info.id != before.info.id
-    for file in ("preprocessing.json", "train.parquet", "validation.parquet"):
+    for file in {path.name for path in before.folder.iterdir()} - {"info.json", "test.parquet"}:
         assert (after.folder / file).read_bytes() == (before.folder / file).read_bytes()
 
 
