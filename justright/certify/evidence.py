@@ -1,6 +1,7 @@
 """Score a delivered model on a bound's rows."""
 
 from collections.abc import Callable
+from functools import partial
 from math import ceil
 from typing import Any
 
@@ -12,6 +13,7 @@ from justright.certify.sample import Sample
 from justright.data.arrays import Rows
 from justright.data.pool import Pool
 from justright.data.preprocessing import ClassTarget, Floats, NumberTargets
+from justright.data.splitting import Integers
 from justright.serving.inputs import ModelInputs
 from justright.serving.noise import stream_noise
 from justright.serving.predictor import Predictor
@@ -39,12 +41,15 @@ def measure(
     # Seeded by the model, so that the draws are new to it, and a verification can repeat them.
     noise = stream_noise(int(predictor.info.onnx_sha256, 16))
 
+    def some_of(x: NDArray[Any], which: Integers, part: slice) -> NDArray[Any]:
+        poll()
+        return x.take(which[part], axis=0)
+
     def total_loss(rows: Rows, passes: int) -> float:
         total, draws = 0.0, passes * len(rows.y)
         for top in range(0, draws, _DRAWS_AT_ONCE):
-            poll()
             which = np.arange(top, min(top + _DRAWS_AT_ONCE, draws)) % len(rows.y)
-            inputs = ModelInputs(len(which), rows.x[which].__getitem__, [])
+            inputs = ModelInputs(len(which), partial(some_of, rows.x, which), [])
             outputs = predictor.outputs(inputs, noise=noise)
             total += _losses(outputs, rows.y[which], target, clip).sum()
         return total / passes

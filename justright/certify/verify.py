@@ -61,6 +61,8 @@ def verify(
     certificate: Certificate, files: Files, dataset_folder: Path, issued: Certificate | None = None
 ) -> Verification:
     """`issued` is the server's own record. Without it, the bundle's model.json stands in."""
+    # An unpacked bundle's folder may hold anything else.
+    files = {k: files[k] for k in (*certificate.files_sha256, bundle.INFO_FILE) if k in files}
     checks, summary = [], f"Verified. {certificate.statement}"
     for name, shown, fault in _findings(certificate, files, Pool.load(dataset_folder), issued):
         checks.append(Check(name=name, passed=not fault, detail=fault or shown))
@@ -94,7 +96,7 @@ def _findings(
         shown = "The model is the one that its compressed file decodes to."
         yield "Conditions", shown, _not_decoded(files, predictor)
     else:
-        shown = "The preprocessing follows from the rows outside the bound, and the prior is fair."
+        shown = "The preprocessing is that of the rows outside the bound."
         yield "Conditions", shown, _leak(claim, files, predictor, pool)
     evidence = gather_evidence(claim, files, pool)
     shown = f"Scored again on {evidence.rows:,} rows, the model gives the same evidence."

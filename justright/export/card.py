@@ -63,7 +63,7 @@ def _what_it_is(model: ModelInfo) -> Iterator[str]:
         )
         if file.bound_text:
             yield f"- {file.bound_text}"
-    else:
+    elif not model.certificate or model.certificate.method == "hold_out":
         yield f"- Regularizers: {', '.join(['early stopping', *regularizers])}"
     yield f"- Made: {model.created_at:%Y-%m-%d}"
     yield f"- SHA-256 of `model.onnx`: {model.onnx_sha256}"

@@ -1,6 +1,6 @@
 """Train the noisy network of a shrinkage or PAC-Bayes bound."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil, log, prod
 
@@ -12,7 +12,7 @@ from justright.certificates import METHOD_TITLES
 from justright.certify import gaussian
 from justright.certify.certificate import Claim
 from justright.certify.gaussian import Tensors
-from justright.data.arrays import TrainingData
+from justright.data.arrays import Rows, TrainingData
 from justright.engine.networks.base import Network
 from justright.engine.networks.posterior import GAIN, GaussianPosterior, Objective, Prior
 from justright.engine.procedure import Procedure
@@ -25,6 +25,7 @@ from justright.spec.runs import RunSpec
 
 _OTHER_COSTS = 12  # nats, roughly. Training needs no more than that.
 _FIRST_SIGMA = {"learnt": 0.003, "data_free": 0.03}
+_FARTHEST = 50  # standard deviations. The trainer would take a wilder target for divergence
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ def train_noisy(
 ) -> Noisy:
     """`data.train` holds the bound's rows, and `clip` is in the target's units."""
     spec, units = claim.spec, len(data.train.y)
+    if clip:
+        data = replace(data, train=Rows(data.train.x, data.train.y.clip(-_FARTHEST, _FARTHEST)))
     # Each σ costs some nats, which only a data-free prior's large KL wins back.
     count = len(layers) if spec.is_data_free and claim.method == "pac_bayes" else 1
     prior = Prior(

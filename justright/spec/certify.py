@@ -49,8 +49,8 @@ class CertifyJob(Spec):
     )
     clip: float | None = Field(
         default=None,
-        ge=1e-300,
-        le=1e300,
+        ge=1e-15,
+        le=1e30,
         description="Regression: a larger absolute error counts as this much. In the target's "
         "units, or in standard deviations for several targets. Left out, three of those.",
     )

@@ -3,33 +3,14 @@
 import io
 import json
 
-import httpx
 import numpy as np
 import polars as pl
 import pytest
-from typer.testing import CliRunner
 
-from justright.cli.main import app
 from justright.client import Client
 from justright.errors import NotFound
 from justright.serving.predictor import Predictor
 from tests.models.helpers import ROW, numbers, ok
-
-
-@pytest.fixture
-def run(bench, monkeypatch, tmp_path):
-    def forward(request):
-        sent = {"headers": dict(request.headers), "content": request.content}
-        answer = bench.api.request(request.method, str(request.url), **sent)
-        return httpx.Response(answer.status_code, headers=answer.headers, content=answer.content)
-
-    def connect():
-        token = bench.api.headers["authorization"].removeprefix("Bearer ")
-        return Client("http://127.0.0.1:8000", token, httpx.MockTransport(forward))
-
-    monkeypatch.setattr(Client, "from_environment", connect)
-    monkeypatch.chdir(tmp_path)
-    return lambda *words: CliRunner().invoke(app, words, catch_exceptions=False)
 
 
 def test_predict_prints_csv_and_keeps_warnings_apart(run, bench, classifier):

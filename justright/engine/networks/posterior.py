@@ -119,26 +119,18 @@ class GaussianPosterior(Network):
         tensors = dict(self._prior.tensors)
         with ExitStack() as hooks:
             for layer, sigma in zip(layers, sigmas, strict=True):
-                names, module = (
-                    (f"{layer}.weight", f"{layer}.bias"),
-                    self._module.get_submodule(layer),
-                )
-                moves = [shifts[name][0] for name in names]
+                module = self._module.get_submodule(layer)
+                deviations = {}
+                for name in (f"{layer}.weight", f"{layer}.bias"):
+                    tensors[name] = torch.addcmul(tensors[name], shifts[name][0], sigma)
+                    deviations[name] = ratios[name][0] * sigma
                 if isinstance(module, nn.Linear):
-                    deviations = (ratios[name][0] * sigma for name in names)
-                    hooks.enter_context(
-                        module.register_forward_hook(partial(add_noise, *deviations))
-                    )
+                    hook = partial(add_noise, *deviations.values())
+                    hooks.enter_context(module.register_forward_hook(hook))
                 else:
-                    moves = [
-                        move + ratios[name][0] * noise(move)
-                        for name, move in zip(names, moves, strict=True)
-                    ]
-                for name, move in zip(names, moves, strict=True):
-                    tensors[name] = torch.addcmul(tensors[name], move, sigma)
-            outputs: Tensor = functional_call(
-                self._module, tensors, (x, keep_all), tie_weights=False
-            )
+                    for name, deviation in deviations.items():
+                        tensors[name] = torch.addcmul(tensors[name], deviation, noise(deviation))
+            outputs: Tensor = functional_call(self._module, tensors, (x, keep_all))
         return outputs.T[None]
 
     def forward(

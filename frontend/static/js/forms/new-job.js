@@ -21,6 +21,7 @@ export function newJob(form) {
     act(form, form.querySelector("button:not([type])"), () => submit(form));
   };
   form.querySelectorAll('[data-widget="vary"]').forEach(varyRows);
+  unfold(form);
   form.querySelectorAll("select").forEach(showChosen);
   offerWhatSuits(form);
   warmUpPlotly();
@@ -28,6 +29,7 @@ export function newJob(form) {
 
 function switchKind(form, { value: kind, dataset }) {
   form.dataset.key = kind;
+  unfold(form);
   for (const each of form.querySelectorAll("[data-kinds]")) {
     each.toggleAttribute("data-omitted", !each.dataset.kinds.split(" ").includes(kind));
   }
@@ -37,6 +39,12 @@ function switchKind(form, { value: kind, dataset }) {
   part(form, "start").textContent = dataset.action;
   clearInvalid(form);
   showProblem(form, "");
+}
+
+/** Controls that repeat the labels of others stay out of the page until their kind is chosen. */
+function unfold(form) {
+  const folded = form.querySelector(`template[data-kind="${form.dataset.key}"]`);
+  folded?.replaceWith(folded.content);
 }
 
 function showChosen(select) {

@@ -1,0 +1,3 @@
+from tests.models.conftest import bench, run
+
+__all__ = ["bench", "run"]
