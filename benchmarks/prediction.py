@@ -16,9 +16,10 @@ import polars as pl
 from benchmarks.common import describe_hardware, generated_table, print_table
 from justright.analysis.held_out import HeldOut
 from justright.data.building import build_dataset
+from justright.data.loading import load_training_data
 from justright.pipeline.delivery import deliver
 from justright.pipeline.finishing import HELD_OUT_FILE, FinishedRun, JobRuns
-from justright.pipeline.training import train_pack, warm_up
+from justright.pipeline.training import train_on, warm_up
 from justright.spec.datasets import DatasetOptions
 from justright.spec.runs import RunSpec
 from tests.support.service import Service
@@ -62,7 +63,7 @@ def deliveries(path, folder):
     folder.mkdir()
     dataset = build_dataset(path, path.name, DatasetOptions(target="y"), folder)
     spec = RunSpec(training={"max_epochs": 2})
-    *_, done = train_pack([spec], folder, warm_up("cpu", 1), lambda: False)
+    *_, done = train_on([spec], load_training_data(folder), warm_up("cpu", 1))
     run = FinishedRun("0", spec, done.outcome, done.files.__getitem__)
     rng = np.random.default_rng(0)
     logits = rng.normal(size=(40_000, 2)).astype(np.float32)

@@ -10,7 +10,7 @@ from sqlalchemy import Engine
 from sqlalchemy.exc import OperationalError
 
 from justright.store import progress
-from justright.store.progress import Progress
+from justright.store.progress import Checkpointed, Progress
 from justright.store.tasks import Lease
 
 logger = logging.getLogger(__name__)
@@ -28,6 +28,7 @@ class Recorder:
         self._engine = engine
         self._lease = lease
         self._pending: deque[Progress] = deque()
+        self._checkpoints_added = self._checkpoints_stored = 0
         self._has_news = threading.Event()
         self._closing = threading.Event()
         self._error: Exception | None = None
@@ -44,7 +45,13 @@ class Recorder:
         if self._error:
             raise self._error
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether the name of a checkpoint has yet to be stored."""
+        return self._checkpoints_stored < self._checkpoints_added
+
     def add(self, item: Progress) -> None:
+        self._checkpoints_added += isinstance(item, Checkpointed)
         self._pending.append(item)
         self._has_news.set()
 
@@ -69,6 +76,7 @@ class Recorder:
             try:
                 with self._engine.begin() as tx:
                     self.should_stop = progress.record(tx, self._lease, batch)
+                self._checkpoints_stored += sum(isinstance(each, Checkpointed) for each in batch)
                 return
             except OperationalError as error:
                 if time.monotonic() > give_up_at:

@@ -2,33 +2,26 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 
 from sqlalchemy import Engine
 
 from justright.dispatch import Dispatcher
 from justright.errors import Cancelled, JustrightError
-from justright.pipeline.auto import search
-from justright.pipeline.events import EpochDone, RunDone, RunsAdded
-from justright.pipeline.training import Machine, train_pack
+from justright.pipeline.training import Machine
 from justright.settings import Settings
-from justright.spec.jobs import AutoJob
-from justright.store import datasets, jobs, runs, tasks
+from justright.store import tasks
 from justright.store.artifacts import Artifacts
+from justright.store.salvage import best_so_far
 from justright.store.tasks import Lease, LeaseLost
-from justright.worker.finisher import Ending, finish
 from justright.worker.recorder import Recorder
-from justright.worker.reporter import StoreReporter
+from justright.worker.reporter import ShuttingDown, StoreReporter
+from justright.worker.work import Ending, finish, train
 
 logger = logging.getLogger(__name__)
 
 _CAUSE_LENGTH = 300
-
-
-class _ShuttingDown(Exception):
-    """The worker was told to stop, so its task goes back to the queue."""
 
 
 @dataclass
@@ -70,8 +63,7 @@ class Runner:
             try:
                 with Recorder(self.engine, lease) as recorder:
                     ending = self._work(lease, recorder)
-                with self.engine.begin() as tx:
-                    tasks.complete(tx, lease, *ending)
+                self._complete(lease, ending)
             except LeaseLost:
                 raise
             except Exception as error:
@@ -84,7 +76,7 @@ class Runner:
             if isinstance(error, JustrightError):
                 tasks.fail(tx, lease, str(error))
                 return
-            if isinstance(error, _ShuttingDown):
+            if isinstance(error, ShuttingDown):
                 tasks.hand_back(tx, lease)
             else:
                 logger.error(
@@ -94,56 +86,35 @@ class Runner:
         self.dispatcher.wake([lease.task_id])
 
     def _work(self, lease: Lease, recorder: Recorder) -> Ending:
-        if lease.attempt > 1:
-            self.artifacts.discard(lease.folder(lease.attempt - 1))
-        if lease.kind == "finish":
-            return self._finish(lease, recorder)
-        self._train(lease, recorder)
-        return Ending()
+        def must_stop() -> bool:
+            return recorder.should_stop or self.shutting_down
 
-    def _must_stop(self, recorder: Recorder) -> bool:
-        return recorder.should_stop or self.shutting_down
-
-    def _train(self, lease: Lease, recorder: Recorder) -> None:
-        began = time.monotonic()
-        with self.engine.begin() as tx:
-            members, job = runs.specs_of_task(tx, lease.task_id), jobs.get(tx, lease.job_id)
-            assert job.dataset_id, "Only a job with a dataset has packs"
-            stored_at = datasets.folder_of(tx, job.dataset_id)
-        folder, must_stop = (
-            self.artifacts.local_folder(stored_at),
-            partial(self._must_stop, recorder),
-        )
-        events: Iterator[RunsAdded | EpochDone | RunDone]
-        if isinstance(job.spec, AutoJob):
-            events = search(job.spec, folder, self.machine, must_stop, began)
-        else:
-            events = train_pack(list(members.values()), folder, self.machine, cancelled=must_stop)
-        run_ids, reporter = list(members), self._reporter(lease, recorder)
-        for event in events:
-            if self.shutting_down:
-                break
-            if isinstance(event, RunsAdded):
-                run_ids += reporter.add_runs(event.runs)
-            else:
-                reporter.report(run_ids[event.member], event)
-        if self.shutting_down:
-            raise _ShuttingDown
-
-    def _reporter(self, lease: Lease, recorder: Recorder) -> StoreReporter:
-        return StoreReporter(
+        reporter = StoreReporter(
             self.engine, self.artifacts, lease, recorder, lambda: self.shutting_down
         )
+        ending = Ending()  # completing a job that was asked to stop ends it as cancelled
+        with suppress(Cancelled):
+            if lease.kind == "finish":
+                ending = finish(reporter, self.machine, must_stop)
+            else:
+                train(reporter, self.machine, must_stop)
+        if self.shutting_down and not ending.result:
+            raise ShuttingDown
+        return ending
 
-    def _finish(self, lease: Lease, recorder: Recorder) -> Ending:
-        try:
-            return finish(
-                self._reporter(lease, recorder), self.machine, lambda: self._must_stop(recorder)
+    def _complete(self, lease: Lease, ending: Ending) -> None:
+        result, model = ending
+        with self.engine.begin() as tx:
+            is_cancelled = tasks.renew(tx, lease)
+        if is_cancelled and not model:
+            model = best_so_far(self.engine, self.artifacts, lease.job_id)
+        with self.engine.begin() as tx:
+            is_done = tasks.complete(tx, lease, result, model)
+        if is_done:
+            is_last = lease.kind == "finish"
+            self.artifacts.discard(
+                lease.job_checkpoint_folder if is_last else lease.checkpoint_folder
             )
-        except Cancelled:
-            if self.shutting_down:
-                raise _ShuttingDown from None
-            return Ending()  # completing a job that was asked to stop ends it as cancelled
 
 
 def _describe(error: Exception) -> str:

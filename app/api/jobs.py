@@ -15,7 +15,17 @@ from justright.settings import Settings
 from justright.spec.compress import CompressJob
 from justright.spec.jobs import JobSpec, LessonJob
 from justright.spec.runs import RunSpec
-from justright.store import curves, datasets, events, jobs, lifecycle, models, tasks, workers
+from justright.store import (
+    curves,
+    datasets,
+    events,
+    jobs,
+    lifecycle,
+    models,
+    salvage,
+    tasks,
+    workers,
+)
 from justright.views import Job, JobSummary
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
@@ -66,11 +76,20 @@ def get_curves(
 
 
 @router.post("/{job_id}/cancel")
-def cancel_job(job_id: str, db: Database) -> Job:
-    """Stop a job. One that has finished stays as it is."""
-    with db.begin() as tx:
-        lifecycle.cancel(tx, job_id)
-        return jobs.get(tx, job_id)
+def cancel_job(job_id: str, shared: Shared) -> Job:
+    """Stop a job, and keep its best model so far. One that has finished stays as it is."""
+    salvage.cancel(shared.engine, shared.artifacts, job_id)
+    return get_job(job_id, shared.engine)
+
+
+@router.post("/{job_id}/resume", status_code=202)
+def resume_job(job_id: str, shared: Shared, afterwards: BackgroundTasks) -> Job:
+    """Let a cancelled or failed job go on from its checkpoints."""
+    with shared.engine.begin() as tx:
+        lifecycle.resume(tx, job_id)
+        job, task_ids = jobs.get(tx, job_id), tasks.queued_of_job(tx, job_id)
+    afterwards.add_task(shared.dispatcher.wake, task_ids)
+    return job
 
 
 # With EventSourceResponse as its class, FastAPI would want a generator of single events.

@@ -65,12 +65,13 @@ class Feed:
             return x
         return x.float().sub_(self._pixel_mean).div_(self._pixel_scale)
 
-    def epoch(self, seeds: Sequence[int], epoch: int) -> Iterator[Batch]:
+    def epoch(self, seeds: Sequence[int], epoch: int, skip: int = 0) -> Iterator[Batch]:
         """Every training row once, in an order that only the seed and the epoch decide."""
         distinct = {seed: place for place, seed in enumerate(dict.fromkeys(seeds))}
         orders = np.stack([generator(s, "order", epoch).permutation(self.rows) for s in distinct])
         order_of_member = torch.tensor([distinct[seed] for seed in seeds], device=self.device)
-        for rows in torch.split(torch.from_numpy(orders).to(self.device), self.batch_size, dim=1):
+        batches = torch.split(torch.from_numpy(orders).to(self.device), self.batch_size, dim=1)
+        for rows in batches[skip:]:
             yield self._gather(rows.index_select(0, order_of_member))
 
     def _gather(self, rows: Tensor) -> Batch:

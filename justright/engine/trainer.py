@@ -10,10 +10,12 @@ from torch import Tensor
 
 from justright.curve import EpochDone, Point, RunOutcome, StopReason
 from justright.data.arrays import TrainingData
+from justright.engine.checkpoint import NO_CHECKPOINTS, Checkpoint, Checkpoints, Progress
 from justright.engine.device import has_bf16
 from justright.engine.evaluation import evaluate
 from justright.engine.feed import Feed
 from justright.engine.member import Member, plan_phases
+from justright.engine.networks.base import Network
 from justright.engine.networks.build import build_network
 from justright.engine.pack import Pack
 from justright.engine.procedure import PLAIN, Procedure
@@ -36,6 +38,18 @@ class Trained:
     weight_names: tuple[str, ...]  # which of them are regularized
 
 
+def _fresh_pack(
+    runs: Sequence[RunSpec], network: Network, feed: Feed, procedure: Procedure
+) -> Pack:
+    initial, stops_early = procedure.initial, procedure.stops_early
+    starts = {
+        seed: network.layout.flatten(initial) if initial else network.initial(seed)
+        for seed in {run.seed for run in runs}
+    }
+    members = [Member(i, run, plan_phases(run), stops_early) for i, run in enumerate(runs)]
+    return Pack.start(network, feed, members, [starts[run.seed] for run in runs])
+
+
 class Trainer:
     def __init__(
         self,
@@ -45,6 +59,7 @@ class Trainer:
         *,
         cancelled: Callable[[], bool] = lambda: False,
         procedure: Procedure = PLAIN,
+        checkpoints: Checkpoints = NO_CHECKPOINTS,
     ) -> None:
         if len({run.pack_key for run in runs}) != 1:
             raise ValueError("The runs of a pack must share their pack_key")
@@ -53,19 +68,22 @@ class Trainer:
         wants_bf16 = first.training.precision == "auto" and not network.is_linear
         dtype = torch.bfloat16 if wants_bf16 and has_bf16(device) else torch.float32
         feed = Feed(data, first.training.batch_size, device, dtype, procedure.teaching)
-        initial, stops_early = procedure.initial, procedure.stops_early
-        starts = {
-            seed: network.layout.flatten(initial) if initial else network.initial(seed)
-            for seed in {run.seed for run in runs}
-        }
-        members = [Member(i, run, plan_phases(run), stops_early) for i, run in enumerate(runs)]
-        pack = Pack.start(network, feed, members, [starts[run.seed] for run in runs])
+        if earlier := checkpoints.latest():
+            progress = earlier.progress
+            state = {name: tensor.to(device) for name, tensor in earlier.state.items()}
+            pack = Pack(network, feed, progress.members, state)
+        else:
+            pack = _fresh_pack(runs, network, feed, procedure)
+            progress = Progress(pack.members)
+        self._checkpoints = checkpoints
+        self._steps_done, self._epochs_done = progress.steps_done, progress.epochs_done
+        self._steps_saved = progress.steps_done
+        self._seconds_before, self._began = progress.seconds, time.perf_counter()
         self._procedure = procedure
         self._stepper = Stepper(pack, self._procedure)
         self._cancelled = cancelled
         self._target_scale = data.target_scale
         self._worst_loss = _DIVERGED * (log(data.classes) if data.classes else data.target_scale)
-        self._epochs_done = 0  # trained and scored
 
     @property
     def pack(self) -> Pack:
@@ -73,17 +91,18 @@ class Trainer:
 
     def run(self) -> Iterator[EpochDone | Trained]:
         """Train until every member has stopped, reporting as it goes."""
-        began = time.perf_counter()
+        self._began = time.perf_counter()
         while True:
             try:
                 due = min(member.next_scoring(self._epochs_done) for member in self.pack.members)
                 self._train_until(due)
                 figures = self._score(due)
             except Cancelled:
+                self._save()
                 yield from (self._leave(i, "cancelled") for i in range(len(self.pack.members)))
                 return
             self._epochs_done = due
-            seconds, staying = time.perf_counter() - began, []
+            seconds, staying = self._seconds(), []
             for place, member in enumerate(self.pack.members):
                 if member.next_scoring(due - 1) > due:
                     staying.append(place)  # scored only for another member's last epoch
@@ -105,11 +124,24 @@ class Trainer:
 
     def _train_until(self, due: int) -> None:
         pack = self.pack
-        for epoch in range(self._epochs_done, due):
-            batches = pack.feed.epoch(pack.seeds, epoch)
-            for step, batch in enumerate(batches, epoch * pack.feed.steps_per_epoch):
+        while self._steps_done < due * pack.feed.steps_per_epoch:
+            epoch, skip = divmod(self._steps_done, pack.feed.steps_per_epoch)
+            for batch in pack.feed.epoch(pack.seeds, epoch, skip):
                 self._poll()
-                self._stepper.step_(batch, step)
+                if self._checkpoints.is_due():
+                    self._save()
+                self._stepper.step_(batch, self._steps_done)
+                self._steps_done += 1
+
+    def _seconds(self) -> float:
+        return self._seconds_before + time.perf_counter() - self._began
+
+    def _save(self) -> None:
+        if self._steps_done == self._steps_saved:
+            return  # or a job that always dies at one step would seem to get on
+        self._steps_saved = self._steps_done
+        progress = Progress(self.pack.members, self._steps_done, self._epochs_done, self._seconds())
+        self._checkpoints.save(Checkpoint(progress, self.pack.state))
 
     def _score(self, epoch: int) -> list[dict[str, float]]:
         """Each member's figures."""

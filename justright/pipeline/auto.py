@@ -1,27 +1,23 @@
 """The search of an `auto` job: rounds of settings, each bagged over folds, until time is up."""
 
 import time
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from math import sqrt
-from pathlib import Path
 
 import numpy as np
+from pydantic import BaseModel
 
 from justright.analysis.ensembles import Floats, Predicted, combine
-from justright.analysis.held_out import HeldOut
 from justright.auto.selection import evidence, select
 from justright.auto.settings import Knobs, Proposal, Setting, Shape, Space
 from justright.data.arrays import Rows, TrainingData
-from justright.data.folder import read_info
 from justright.data.loading import load_training_data
 from justright.data.subsets import safe_folds
-from justright.pipeline.events import EpochDone, RunDone, RunsAdded
-from justright.pipeline.finishing import HELD_OUT_FILE
-from justright.pipeline.training import Machine, train_on
+from justright.pipeline.events import EpochDone
+from justright.pipeline.finishing import FinishedRun
+from justright.pipeline.stages import Stages
+from justright.pipeline.training import train_on
 from justright.spec.jobs import AutoJob
-
-Event = RunsAdded | EpochDone | RunDone
 
 MOST_RUNS = 400
 _MEMBERS = 4
@@ -40,51 +36,54 @@ class _Tried:
     evidence: Floats
 
 
-def search(
-    spec: AutoJob,
-    dataset_folder: Path,
-    machine: Machine,
-    cancelled: Callable[[], bool],
-    began: float,
-) -> Iterator[Event]:
-    """`began` is when the budget started to run, by time.monotonic."""
-    data = load_training_data(dataset_folder)
-    most_folds = safe_folds(read_info(dataset_folder), data)
-    return Search(spec, data, machine, cancelled, began, most_folds).run()
+class _Notes(BaseModel):
+    """What the clock decided, so that a resumed search goes the same way up to where it was."""
+
+    seconds: float = 0.0  # of the budget, spent when the last pack began
+    folds: int = 0
+    openings: int = 0  # how many were considered
+    rounds: list[list[Setting]] = []
+
+
+def search(spec: AutoJob, stages: Stages, began: float) -> None:
+    """`began` is when this attempt started to spend the budget, by time.monotonic."""
+    data = load_training_data(stages.dataset_folder)
+    Search(spec, data, stages, began, safe_folds(stages.dataset, data)).run()
 
 
 class Search:
     def __init__(
-        self,
-        spec: AutoJob,
-        data: TrainingData,
-        machine: Machine,
-        cancelled: Callable[[], bool],
-        began: float,
-        most_folds: int,
+        self, spec: AutoJob, data: TrainingData, stages: Stages, began: float, most_folds: int
     ) -> None:
-        self._data, self._machine, self._cancelled = data, machine, cancelled
-        self._budget = spec.time_budget_s
-        self._deadline = began + self._budget * (1 - _DELIVERY_SHARE) - _DELIVERY_SECONDS
-        self._rng = np.random.default_rng(spec.seed)
+        self._data, self._stages, self._most_folds = data, stages, most_folds
+        self._notes = notes = _Notes.model_validate(stages.reporter.notes or {})
+        self._budget, self._began = spec.time_budget_s, began - notes.seconds
+        self._deadline = self._began + self._budget * (1 - _DELIVERY_SHARE) - _DELIVERY_SECONDS
+        # Other numbers after a resume, since settings are told apart by their seeds.
+        self._rng = np.random.default_rng([spec.seed, len(notes.rounds)])
         self._space = Space(data, self._rng)
         self._tried: list[_Tried] = []
         self._runs = 0
-        self._folds, self._most_folds = 1, most_folds
         self._correction = 1.0
         self._paces: dict[tuple[Shape, int], float] = {}
 
-    def run(self) -> Iterator[Event]:
-        first, *others = self._space.openings()
-        self._folds = self._choose_folds(first)
-        # Where time is short, one network that is trained well beats several that are not.
-        yield from self._round(first, self._opening_seconds(first, most=0.6), must=True)
-        for proposal in others:
-            yield from self._round(proposal, self._opening_seconds(proposal, most=0.25))
+    @property
+    def _folds(self) -> int:
+        return self._notes.folds
+
+    def run(self) -> None:
+        notes, openings = self._notes, self._space.openings()
+        notes.folds = notes.folds or self._choose_folds(openings[0])
+        for settings in notes.rounds:
+            self._train(settings)
+        for proposal in openings[notes.openings :]:
+            notes.openings += 1
+            # Where time is short, one network that is trained well beats several that are not.
+            self._round(proposal, self._opening_seconds(proposal, 0.25 if self._runs else 0.6))
         misses = 0
         while self._tried and misses < 4 and not self._must_stop():
             runs_before = self._runs
-            yield from self._round(self._next_proposal(), _ROUND_SHARE * self._budget)
+            self._round(self._next_proposal(), _ROUND_SHARE * self._budget)
             misses = 0 if self._runs > runs_before else misses + 1
 
     def _opening_seconds(self, proposal: Proposal, most: float) -> float:
@@ -94,7 +93,7 @@ class Search:
         return min(max(share, _OPENING_SHARE), most) * self._budget
 
     def _must_stop(self) -> bool:
-        return self._cancelled() or time.monotonic() > self._deadline
+        return self._stages.cancelled() or time.monotonic() > self._deadline
 
     def _choose_folds(self, opening: Proposal) -> int:
         """More folds train each member on more rows. 1 is the dataset's own split."""
@@ -125,7 +124,7 @@ class Search:
                 Setting(replace(key[0], epochs=_TIMED_EPOCHS), each, 0).run(1, 0) for each in knobs
             ]
             ends: dict[int, float] = {}
-            for event in train_on(runs, small, self._machine, self._must_stop):
+            for event in train_on(runs, small, self._stages.machine, self._must_stop):
                 if isinstance(event, EpochDone):
                     ends[event.point.epoch] = event.point.seconds
                 if len(ends) == _TIMED_EPOCHS:
@@ -157,31 +156,34 @@ class Search:
             return replace(shape, epochs=1, share=min(1, float(f"{max(epochs, least):.2g}"))), knobs
         return None
 
-    def _round(self, proposal: Proposal, seconds: float, must: bool = False) -> Iterator[Event]:
-        """Train a pack on every fold. With `must`, the job has nothing yet, so it always ends."""
+    def _round(self, proposal: Proposal, seconds: float) -> None:
         left = (self._deadline - time.monotonic()) * _SAFETY
-        fitted = self._fit_in(proposal, min(seconds, max(left, 0)), must)
+        fitted = self._fit_in(proposal, min(seconds, max(left, 0)), must=not self._runs)
         if fitted is None:
             return
         shape, knobs = fitted
         settings = [Setting(shape, each, int(self._rng.integers(2**31))) for each in knobs]
-        ends: list[list[RunDone]] = [[] for _ in settings]
+        self._notes.rounds.append(settings)
         began = time.monotonic()
-        for fold in range(self._folds):
-            stop = self._cancelled if must and fold == 0 else self._must_stop
-            if stop():
-                return
-            runs, first = [setting.run(self._folds, fold) for setting in settings], self._runs
-            self._runs += len(runs)
-            yield RunsAdded(runs)
-            for event in train_on(runs, self._data, self._machine, stop):
-                if isinstance(event, RunDone):
-                    ends[event.member].append(event)
-                    yield replace(event, member=first + event.member)
-                else:
-                    yield event._replace(member=first + event.member)
+        self._train(settings)
         self._correct_paces(shape, knobs, time.monotonic() - began)
-        for setting, bag in zip(settings, ends, strict=True):
+
+    def _train(self, settings: list[Setting]) -> None:
+        """A pack on every fold. The very first may pass the deadline, or there is no model."""
+        reporter, ends = self._stages.reporter, []
+        for fold in range(self._folds):
+            stages = (
+                replace(self._stages, cancelled=self._must_stop) if self._runs else self._stages
+            )
+            if stages.cancelled():
+                return
+            self._notes.seconds = time.monotonic() - self._began
+            reporter.take_notes(self._notes.model_dump(mode="json"))
+            runs = [setting.run(self._folds, fold) for setting in settings]
+            self._runs += len(runs)
+            by_id = dict(zip(reporter.add_runs(runs), runs, strict=True))
+            ends.append(stages.train_pack(by_id, self._data))
+        for setting, *bag in zip(settings, *ends, strict=True):
             self._remember(setting, bag)
 
     def _correct_paces(self, shape: Shape, knobs: list[Knobs], seconds: float) -> None:
@@ -189,10 +191,10 @@ class Search:
         error = seconds / (self._seconds(shape, knobs) * self._folds)
         self._correction *= sqrt(error)
 
-    def _remember(self, setting: Setting, bag: list[RunDone]) -> None:
-        kept = [end.outcome.best for end in bag if end.outcome.best]
+    def _remember(self, setting: Setting, bag: list[FinishedRun]) -> None:
+        kept = [end.outcome.best for end in bag if end.outcome and end.outcome.best]
         if len(kept) == self._folds:
-            folds = [Predicted.of(HeldOut.from_bytes(end.files[HELD_OUT_FILE])) for end in bag]
+            folds = [Predicted.of(end.held_out()) for end in bag]
             pooled = combine(folds, [1] * len(folds))
             best_epoch = float(np.median([best.epoch for best in kept]))
             self._tried.append(_Tried(setting, best_epoch, evidence(pooled)))

@@ -4,18 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from justright.certificates import Bound
 from justright.certify.bit_count import bound_of_file
 from justright.compress.goals import Allowance
 from justright.compression import CompressedFile, CompressResult
-from justright.errors import JobFailed
+from justright.errors import Cancelled, JobFailed
 from justright.models import ModelInfo
 from justright.pipeline.coded import deliver_coded
 from justright.pipeline.compress_report import report
 from justright.pipeline.compress_search import Search
-from justright.pipeline.compress_steps import BATCH_SIZE, Compressor, Network, retraining
+from justright.pipeline.compress_steps import BATCH_SIZE, Compressor, File, Network, retraining
 from justright.pipeline.compress_teacher import Teacher, ramps_of
 from justright.pipeline.delivery import amended
-from justright.pipeline.finishing import Delivered, JobRuns
+from justright.pipeline.finishing import CancelledWithModel, Delivered, JobRuns
 from justright.pipeline.stages import Stages
 from justright.spec.compress import CompressJob
 from justright.spec.networks import Linear, Mlp
@@ -43,35 +44,50 @@ def compress(
         _check_reachable(compressor, original, spec.max_bytes)
     compressor, distilled = _distil(compressor, original, teacher)
 
-    search = Search(compressor)
-    if spec.max_bytes:
-        allowance = None
-        search.within_size(distilled, spec.max_bytes)
-        fitting = [file for file in search.files if file.size <= spec.max_bytes]
-        chosen = min(fitting, key=lambda file: file.scores.loss.value)
-    else:
-        allowance = Allowance.beside(teacher.scores, spec.allowed_loss)
-        starts = [original, distilled]
-        reachable = allowance.or_beside([compressor.scores_of(each) for each in starts])
-        search.within_allowance(starts, reachable)
-        chosen = min(
-            search.files,
-            key=lambda file: (
-                not allowance.admits(file.scores),
-                not reachable.admits(file.scores),
-                file.size,
-            ),
-        )
+    allowance = Allowance.beside(teacher.scores, spec.allowed_loss)
+    starts, search = [original, distilled], Search(compressor)
+    reachable = allowance.or_beside([compressor.scores_of(each) for each in starts])
 
+    def is_fit(file: File) -> bool:
+        return file.size <= spec.max_bytes if spec.max_bytes else allowance.admits(file.scores)
+
+    def rank(file: File) -> tuple[float, ...]:
+        if spec.max_bytes:
+            return not is_fit(file), file.scores.loss.value
+        return not is_fit(file), not reachable.admits(file.scores), file.size
+
+    try:
+        if spec.max_bytes:
+            search.within_size(distilled, spec.max_bytes)
+        else:
+            search.within_allowance(starts, reachable)
+        chosen = min(search.files, key=rank)
+        model, file = _deliver(chosen, source, teacher, stages, with_bound=True)
+    except Cancelled:
+        if not (fit := list(filter(is_fit, search.files))):
+            raise
+        unstoppable = replace(stages, cancelled=lambda: False)
+        model, _ = _deliver(min(fit, key=rank), source, teacher, unstoppable, with_bound=False)
+        raise CancelledWithModel(model) from None
+    return report(
+        file, source, teacher, search, chosen, None if spec.max_bytes else allowance
+    ), model
+
+
+def _deliver(
+    chosen: File, source: ModelInfo, teacher: Teacher, stages: Stages, with_bound: bool
+) -> tuple[Delivered, CompressedFile]:
     model = deliver_coded(stages, chosen.network.run, chosen.content, teacher.data.validation)
-    bound = bound_of_file(model.files, stages.dataset_folder, stages.poll)
+    bound: Bound | str = "The job was cancelled before it worked the bound out."
+    if with_bound:
+        bound = bound_of_file(model.files, stages.dataset_folder, stages.poll)
     file = CompressedFile(
         bytes=chosen.size,
         ratio=4 * source.parameters / chosen.size,
         bound=None if isinstance(bound, str) else bound,
         why_no_bound=bound if isinstance(bound, str) else None,
     )
-    return report(file, source, teacher, search, chosen, allowance), amended(model, compressed=file)
+    return amended(model, compressed=file), file
 
 
 def _steps(teacher: Teacher) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from math import isclose, nan
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from justright.data.loading import AnyPreprocessing, load_any_preprocessing, loa
 from justright.data.preprocessing import NumberTargets, Preprocessing
 from justright.data.subsets import with_held_out
 from justright.engine.randomness import generator
+from justright.errors import JobFailed
 from justright.models import ModelInfo
 from justright.pipeline.delivery import deliver
 from justright.pipeline.finishing import FinishedRun, JobRuns
@@ -44,7 +46,7 @@ class Teacher:
     def of(cls, source: ModelInfo, trained: JobRuns, stages: Stages, seed: int) -> Self:
         """Members that trained on the student's validation rows would leak them, and stay out."""
         weights = {member.run_id: member.weight for member in source.members}
-        said = {run.id: Predicted.of(run.held_out()) for run in trained.runs}
+        said = _held_out(source, trained)
         student = max(
             trained.runs, key=lambda run: (weights[run.id], -said[run.id].row_losses().mean())
         )
@@ -70,6 +72,18 @@ class Teacher:
         else:
             labelled += label_share * y
         return Rows(self.x, answers)
+
+
+def _held_out(source: ModelInfo, trained: JobRuns) -> dict[str, Predicted]:
+    said = {run.id: Predicted.of(run.held_out()) for run in trained.runs if run.is_usable}
+    for member in source.members:
+        loss = said[member.run_id].row_losses().mean() if member.run_id in said else nan
+        if not isclose(trained.dataset.as_on_curves(loss), member.held_out_loss, rel_tol=1e-6):
+            raise JobFailed(
+                f"Run {member.run_id} was resumed after model {source.id} was made of it. "
+                "Compress the model that its job ends with."
+            )
+    return said
 
 
 def _compact(preprocessing: AnyPreprocessing) -> AnyPreprocessing:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from justright.analysis.held_out import HeldOut
 from justright.curve import RunOutcome
 from justright.data.info import DatasetInfo
+from justright.errors import Cancelled
 from justright.models import ModelInfo
 from justright.results import JobResult
 from justright.spec.runs import RunSpec
@@ -52,6 +53,13 @@ class JobRuns:
 class Delivered:
     info: ModelInfo
     files: Mapping[str, bytes]  # the bundle, by name
+
+
+class CancelledWithModel(Cancelled):
+    """The job has no result, and this is the best model that it had so far."""
+
+    def __init__(self, model: Delivered) -> None:
+        self.model = model
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
-"""Train one stage after another, for a job in which each stage depends on the last."""
+"""Train packs for a job, each from where an earlier attempt left it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Any
 
 from justright.data.arrays import TrainingData
 from justright.data.info import DatasetInfo
+from justright.engine.checkpoint import NO_CHECKPOINTS, Checkpoints
 from justright.engine.procedure import PLAIN, Procedure
 from justright.errors import Cancelled
 from justright.pipeline.events import EpochDone, RunDone
@@ -15,35 +16,42 @@ from justright.pipeline.training import Machine, train_on
 from justright.spec.runs import RunSpec
 
 
-class Reporter(Protocol):
-    def add_runs(self, runs: Sequence[RunSpec], labels: Sequence[str]) -> list[str]:
-        """Returns their ids."""
+class Reporter:
+    """Takes what a task trains, and gives it back to the next attempt. This one keeps nothing."""
 
-    def report(self, run_id: str, event: EpochDone | RunDone) -> None: ...
+    _runs = 0
+    notes: Any = None  # the last that any attempt took
 
+    def add_runs(self, runs: Sequence[RunSpec], labels: Sequence[str] = ()) -> list[str]:
+        """For a task that plans as it goes. Runs that it added before get their old ids."""
+        self._runs += len(runs)
+        return [f"run{place}" for place in range(self._runs - len(runs), self._runs)]
 
-@dataclass
-class Unreported:
-    """For a job that runs outside the service."""
+    def ended(self, run_ids: Sequence[str]) -> dict[str, FinishedRun]:
+        """Those that an earlier attempt trained to their end."""
+        return {}
 
-    labels: list[str] = field(default_factory=list)
-
-    def add_runs(self, runs: Sequence[RunSpec], labels: Sequence[str]) -> list[str]:
-        self.labels += labels
-        return [f"run{place}" for place in range(len(self.labels) - len(runs), len(self.labels))]
+    def checkpoints(self, run_ids: Sequence[str]) -> Checkpoints:
+        return NO_CHECKPOINTS
 
     def report(self, run_id: str, event: EpochDone | RunDone) -> None:
         pass
 
+    def take_notes(self, notes: Any) -> None:
+        """JSON of the decisions that the next attempt could not make again."""
+
 
 @dataclass(frozen=True)
 class Stages:
-    """Such a job must decide only from its spec and its stages' results, never from the clock."""
+    """A job that resumes is run again from its start, and gets its finished stages at once.
+
+    So it must decide only from its spec, its stages' results and its notes.
+    """
 
     dataset: DatasetInfo
     dataset_folder: Path
     machine: Machine
-    reporter: Reporter = field(default_factory=Unreported)
+    reporter: Reporter = field(default_factory=Reporter)
     cancelled: Callable[[], bool] = lambda: False
     job_id: str | None = None
     model_id: str = "model"  # of the model that the job will deliver
@@ -55,17 +63,35 @@ class Stages:
     def train(
         self, runs: Mapping[str, RunSpec], data: TrainingData, procedure: Procedure = PLAIN
     ) -> list[FinishedRun]:
-        """Train one pack, whose runs are given by label. They get no traced structure."""
+        """Add the next stage, whose runs are given by label. They get no traced structure."""
         self.poll()
         specs = list(runs.values())
-        run_ids = self.reporter.add_runs(specs, list(runs))
-        ends = {}
-        for event in train_on(specs, data, self.machine, self.cancelled, procedure, traces=False):
-            self.reporter.report(run_ids[event.member], event)
-            if isinstance(event, RunDone):
-                ends[event.member] = event
+        by_id = dict(zip(self.reporter.add_runs(specs, list(runs)), specs, strict=True))
+        ends = self.train_pack(by_id, data, procedure, traces=False)
         self.poll()
-        return [
-            FinishedRun(run_id, specs[place], ends[place].outcome, ends[place].files.__getitem__)
-            for place, run_id in enumerate(run_ids)
-        ]
+        return ends
+
+    def train_pack(
+        self,
+        runs: Mapping[str, RunSpec],
+        data: TrainingData,
+        procedure: Procedure = PLAIN,
+        traces: bool = True,
+    ) -> list[FinishedRun]:
+        """Train runs that the job has, given by id. When it is cancelled, they end as cancelled."""
+        run_ids, specs = list(runs), list(runs.values())
+        ends = self.reporter.ended(run_ids)
+        if len(ends) < len(runs):
+            checkpoints = self.reporter.checkpoints(run_ids)
+            events = train_on(
+                specs, data, self.machine, self.cancelled, procedure, traces, checkpoints
+            )
+            for event in events:
+                # One that ended after the checkpoint trains again, for the others' rounding.
+                if (run_id := run_ids[event.member]) in ends:
+                    continue
+                self.reporter.report(run_id, event)
+                if isinstance(event, RunDone):
+                    read = event.files.__getitem__
+                    ends[run_id] = FinishedRun(run_id, runs[run_id], event.outcome, read)
+        return [ends[run_id] for run_id in run_ids]

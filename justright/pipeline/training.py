@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
@@ -12,8 +11,8 @@ import torch
 from justright.analysis.held_out import HeldOut
 from justright.data.arrays import Rows, TrainingData
 from justright.data.binning import Ramps
-from justright.data.loading import load_training_data
 from justright.data.subsets import Indices, choose_rows
+from justright.engine.checkpoint import NO_CHECKPOINTS, Checkpoints
 from justright.engine.device import choose_device, prepare_process
 from justright.engine.networks.base import Network
 from justright.engine.networks.modules import ModuleNetwork
@@ -54,12 +53,6 @@ def warm_up(device: str, threads: int) -> Machine:
     return Machine(str(chosen), threads, host_memory_bytes())
 
 
-def train_pack(
-    runs: Sequence[RunSpec], dataset_folder: Path, machine: Machine, cancelled: Callable[[], bool]
-) -> Iterator[EpochDone | RunDone]:
-    return train_on(runs, load_training_data(dataset_folder), machine, cancelled)
-
-
 def train_on(
     runs: Sequence[RunSpec],
     data: TrainingData,
@@ -67,12 +60,20 @@ def train_on(
     cancelled: Callable[[], bool] = lambda: False,
     procedure: Procedure = PLAIN,
     traces: bool = True,
+    checkpoints: Checkpoints = NO_CHECKPOINTS,
 ) -> Iterator[EpochDone | RunDone]:
     try:
         data, held_out = choose_rows(data, runs[0].rows)
         ramps = Ramps.fit(data, runs[0].inputs) if runs[0].inputs.bins else None
         data = ramps.extend(data) if ramps else data
-        trainer = Trainer(runs, data, machine.device, cancelled=cancelled, procedure=procedure)
+        trainer = Trainer(
+            runs,
+            data,
+            machine.device,
+            cancelled=cancelled,
+            procedure=procedure,
+            checkpoints=checkpoints,
+        )
         pack = trainer.pack
         products = len(runs) * pack.feed.batch_size * pack.network.products_per_row
         # Decided by the spec and the slot alone, since the count can change the rounding.

@@ -13,16 +13,19 @@ from justright.store.runs import StoredRun
 from justright.store.tables import job, run
 
 
+def opened(run: StoredRun, artifacts: Artifacts) -> FinishedRun:
+    files = run.files or {}
+    return FinishedRun(run.id, run.spec, run.outcome, lambda name: artifacts.read(files[name]))
+
+
 def open_runs(
     engine: Engine, artifacts: Artifacts, dataset_id: str, stored: Sequence[StoredRun]
 ) -> JobRuns:
-    def opened(run: StoredRun) -> FinishedRun:
-        files = run.files or {}
-        return FinishedRun(run.id, run.spec, run.outcome, lambda name: artifacts.read(files[name]))
-
     with engine.begin() as tx:
         dataset, folder = datasets.get(tx, dataset_id), datasets.folder_of(tx, dataset_id)
-    return JobRuns(dataset, artifacts.local_folder(folder), [opened(run) for run in stored])
+    return JobRuns(
+        dataset, artifacts.local_folder(folder), [opened(run, artifacts) for run in stored]
+    )
 
 
 def chosen_runs(tx: Connection, run_ids: Sequence[str]) -> tuple[str, list[StoredRun]]:

@@ -6,11 +6,13 @@ its tasks, runs or points first locks the job's row, so changes to one job never
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, func, select, update
+from sqlalchemy import ColumnElement, Connection, Row, case, func, select, update
 
+from justright.errors import Conflict
 from justright.results import JobResult
-from justright.store import workers
+from justright.store import models, workers
 from justright.store.jobs import no_such_job
+from justright.store.models import StoredModel
 from justright.store.sql import now
 from justright.store.tables import job, run, task, worker
 from justright.views import FINISHED, JobState
@@ -39,14 +41,47 @@ def announce(tx: Connection, job_id: str, **changes: Any) -> None:
     )
 
 
-def cancel(tx: Connection, job_id: str) -> None:
-    """Ask a job to stop. It ends at once unless a live worker has to wind a task down."""
+def cancel(tx: Connection, job_id: str) -> bool:
+    """Ask a job to stop. True if that ended it, since no live worker has a task to wind down."""
     if lock(tx, job_id).state in FINISHED:
-        return
+        return False
     announce(tx, job_id, cancel_requested=True)
     alive = select(worker.c.id).where(workers.is_alive)
     _drop_tasks(tx, job_id, "cancelled", task.c.worker_id.not_in(alive))
     settle(tx, job_id)
+    return bool(lock(tx, job_id).state == "cancelled")
+
+
+def resume(tx: Connection, job_id: str) -> None:
+    """Queue what a cancelled or failed job has left to do. It goes on from its checkpoints."""
+    if (state := lock(tx, job_id).state) not in ("cancelled", "failed"):
+        raise Conflict(
+            f"Job {job_id} is {state}, and only a cancelled or failed job can be resumed. "
+            "To run it again, clone it."
+        )
+    with_failed_runs = select(run.c.task_id).where(run.c.job_id == job_id, run.c.state == "failed")
+    undone = (task.c.state == "dropped") | task.c.id.in_(with_failed_runs)
+    task_ids = list(tx.scalars(select(task.c.id).where(task.c.job_id == job_id, undone)))
+    state_of_task = case(
+        (task.c.kind == "pack", "queued"), else_="waiting" if task_ids[1:] else "queued"
+    )
+    tx.execute(
+        update(task)
+        .where(task.c.id.in_(task_ids))
+        .values(state=state_of_task, failures=0, worker_id=None, woken_at=now())
+    )
+    tx.execute(
+        update(run)
+        .where(run.c.task_id.in_(task_ids), run.c.state.in_(["cancelled", "failed"]))
+        .values(state="queued", outcome=None, files=None, error=None)
+    )
+    announce(tx, job_id, cancel_requested=False, error=None, model_id=None, finished_at=None)
+    settle(tx, job_id)
+
+
+def give_model(tx: Connection, job_id: str, model: StoredModel) -> None:
+    models.add(tx, model)
+    announce(tx, job_id, model_id=model.info.id)
 
 
 def settle(tx: Connection, job_id: str) -> None:

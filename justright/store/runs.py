@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pydantic import BaseModel
-from sqlalchemy import Connection, func, insert, select
+from sqlalchemy import ColumnElement, Connection, func, insert, select
 
 from justright.curve import RunOutcome
 from justright.errors import NotFound
@@ -60,12 +60,6 @@ def job_and_spec(tx: Connection, run_id: str) -> tuple[str, RunSpec]:
     return row.job_id, RunSpec.model_validate(row.spec)
 
 
-def specs_of_task(tx: Connection, task_id: str) -> dict[str, RunSpec]:
-    """The members of a pack, in order, by run id."""
-    query = select(run.c.id, run.c.spec).where(run.c.task_id == task_id).order_by(run.c.position)
-    return {row.id: RunSpec.model_validate(row.spec) for row in tx.execute(query)}
-
-
 class StoredRun(BaseModel):
     id: str
     spec: RunSpec
@@ -74,7 +68,15 @@ class StoredRun(BaseModel):
 
 
 def stored_of_job(tx: Connection, job_id: str) -> list[StoredRun]:
-    query = select(run).where(run.c.job_id == job_id).order_by(run.c.position)
+    return _stored(tx, run.c.job_id == job_id)
+
+
+def stored_of_task(tx: Connection, task_id: str) -> list[StoredRun]:
+    return _stored(tx, run.c.task_id == task_id)
+
+
+def _stored(tx: Connection, which: ColumnElement[bool]) -> list[StoredRun]:
+    query = select(run).where(which).order_by(run.c.position)
     return [StoredRun.model_validate(dict(row)) for row in tx.execute(query).mappings()]
 
 

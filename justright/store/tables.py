@@ -122,6 +122,9 @@ task = Table(
     Column("worker_id", CleanText),
     Column("lease_expires_at", UtcTime),
     Column("woken_at", UtcTime, nullable=False, default=now()),
+    # What an attempt leaves for the next.
+    Column("checkpoints", Document),
+    Column("notes", Document),
 )
 
 run = Table(

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, exists, func, select, update
+from sqlalchemy import ColumnElement, Connection, Row, delete, func, select, update
 
 from justright.results import JobResult
-from justright.spec.jobs import STAGED_KINDS
 from justright.spec.runs import RunSpec
-from justright.store import lifecycle, models, runs
+from justright.store import lifecycle, runs
 from justright.store.models import StoredModel
 from justright.store.sql import now
-from justright.store.tables import job, point, run, task
+from justright.store.tables import job, run, task
+from justright.views import RunState
 
 TaskKind = Literal["pack", "finish"]
 
@@ -29,9 +29,18 @@ class Lease:
     attempt: int
     seconds: float
 
-    def folder(self, attempt: int | None = None) -> str:
-        """Where an attempt's files go, so that a replaced worker cannot overwrite the next's."""
-        return f"jobs/{self.job_id}/{self.task_id}.{attempt or self.attempt}"
+    @property
+    def folder(self) -> str:
+        """Where the attempt's files go, so that a replaced worker cannot overwrite the next's."""
+        return f"jobs/{self.job_id}/{self.task_id}.{self.attempt}"
+
+    @property
+    def checkpoint_folder(self) -> str:
+        return f"{self.job_checkpoint_folder}/{self.task_id}"
+
+    @property
+    def job_checkpoint_folder(self) -> str:
+        return f"jobs/{self.job_id}/checkpoints"
 
 
 class LeaseLost(Exception):
@@ -111,22 +120,28 @@ def take(tx: Connection, task_id: str, worker_id: str, lease_seconds: float) -> 
     ).first()
     if claimed is None:
         return None
-    _start_runs_afresh(tx, task_id)
+    _move_runs(tx, task_id, "queued", state="running")
     lifecycle.settle(tx, job_id)
     return Lease(job_id, task_id, claimed.kind, claimed.attempt, lease_seconds)
 
 
-def renew(tx: Connection, lease: Lease) -> bool:
+def renew(tx: Connection, lease: Lease, **changes: Any) -> bool:
     """Extend the lease or raise LeaseLost, and say whether the job is to be cancelled."""
-    locked, _ = _fenced_update(tx, lease, lease_expires_at=now(lease.seconds))
+    locked, _ = _fenced_update(tx, lease, lease_expires_at=now(lease.seconds), **changes)
     return bool(locked.cancel_requested)
 
 
 def add_runs(
-    tx: Connection, lease: Lease, specs: Sequence[RunSpec], labels: Sequence[str] = ()
+    tx: Connection,
+    lease: Lease,
+    specs: Sequence[RunSpec],
+    labels: Sequence[str] = (),
+    in_place_of: Sequence[str] = (),
 ) -> list[str]:
     """For a task that plans as it goes. Returns the new runs' ids."""
     renew(tx, lease)
+    if in_place_of:
+        tx.execute(delete(run).where(run.c.id.in_(in_place_of)))
     run_ids = runs.add(tx, lease.job_id, lease.task_id, specs, RunSpec(), "running", labels)
     lifecycle.announce(tx, lease.job_id)
     return run_ids
@@ -134,24 +149,29 @@ def add_runs(
 
 def complete(
     tx: Connection, lease: Lease, result: JobResult | None = None, model: StoredModel | None = None
-) -> None:
-    """The task is done. The one that finishes the job brings its result and its model."""
-    locked, _ = _fenced_update(tx, lease, state="done")
+) -> bool:
+    """The attempt is over, and if it ends the job, its result and model are the job's.
+
+    False if the job is being cancelled, which leaves the task to be resumed.
+    """
+    is_done = not renew(tx, lease)
+    _fenced_update(tx, lease, state="done" if is_done else "dropped")
+    _move_runs(tx, lease.task_id, "running", state="cancelled")
+    others = select(task.c.id).where(task.c.job_id == lease.job_id, task.c.state == "running")
+    if model and not tx.scalar(others.limit(1)):
+        lifecycle.give_model(tx, lease.job_id, model)
     if lease.kind == "finish":
-        if model and not locked.cancel_requested:
-            models.add(tx, model)
-            lifecycle.announce(tx, lease.job_id, model_id=model.info.id)
         lifecycle.end(tx, lease.job_id, "succeeded", result=result)
     else:
         lifecycle.settle(tx, lease.job_id)
+    return is_done
 
 
 def fail(tx: Connection, lease: Lease, error: str) -> None:
     """Make no further attempt. A pack takes only its own runs with it, unless no other is left."""
     cancel_requested = renew(tx, lease)
     if not cancel_requested:
-        unfinished = update(run).where(run.c.task_id == lease.task_id, run.c.state == "running")
-        tx.execute(unfinished.values(state="failed", error=error))
+        _move_runs(tx, lease.task_id, "running", state="failed", error=error)
     others = select(run.c.id).where(run.c.job_id == lease.job_id, run.c.state != "failed")
     if lease.kind == "pack" and not cancel_requested and tx.scalar(others.limit(1)):
         complete(tx, lease)
@@ -172,8 +192,7 @@ def retry(tx: Connection, lease: Lease, cause: str, max_attempts: int) -> None:
 def hand_back(tx: Connection, lease: Lease) -> None:
     """Queue the task again, through no fault of its own."""
     _fenced_update(tx, lease, state="queued", worker_id=None, woken_at=now())
-    unfinished = update(run).where(run.c.task_id == lease.task_id, run.c.state == "running")
-    tx.execute(unfinished.values(state="queued"))
+    _move_runs(tx, lease.task_id, "running", state="queued")
     lifecycle.settle(tx, lease.job_id)
 
 
@@ -193,12 +212,7 @@ def _fenced_update(tx: Connection, lease: Lease, **changes: Any) -> tuple[Row[An
     return locked, failures
 
 
-def _start_runs_afresh(tx: Connection, task_id: str) -> None:
-    members = run.c.task_id == task_id
-    # These jobs add their own runs, and will add them anew.
-    adds_its_own = job.c.kind.in_(["auto", *STAGED_KINDS])
-    tx.execute(delete(run).where(members, exists().where(job.c.id == run.c.job_id, adds_its_own)))
-    tx.execute(delete(point).where(point.c.run_id.in_(select(run.c.id).where(members))))
+def _move_runs(tx: Connection, task_id: str, from_state: RunState, **changes: Any) -> None:
     tx.execute(
-        update(run).where(members).values(state="running", epoch=0, outcome=None, files=None)
+        update(run).where(run.c.task_id == task_id, run.c.state == from_state).values(changes)
     )

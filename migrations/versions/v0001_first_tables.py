@@ -77,6 +77,8 @@ def upgrade() -> None:
         sa.Column("worker_id", sa.Text),
         sa.Column("lease_expires_at", Time),
         sa.Column("woken_at", Time, nullable=False),
+        sa.Column("checkpoints", sa.JSON),
+        sa.Column("notes", sa.JSON),
     )
     op.create_table(
         "run",

@@ -9,7 +9,8 @@ from justright.auto.selection import select
 from justright.engine import trainer
 from justright.engine.stepper import Stepper
 from justright.pipeline import auto
-from justright.pipeline.events import RunDone, RunsAdded
+from justright.pipeline.events import RunDone
+from justright.pipeline.stages import Reporter, Stages
 from justright.pipeline.training import Machine
 from justright.spec.jobs import AutoJob
 from tests.engine.helpers import classes, images, regression
@@ -27,6 +28,19 @@ class Clock:
     perf_counter = monotonic
 
 
+class Kept(Reporter):
+    def __init__(self):
+        self.specs, self.ends = [], {}
+
+    def add_runs(self, runs, labels=()):
+        self.specs += runs
+        return range(len(self.specs) - len(runs), len(self.specs))
+
+    def report(self, run_id, event):
+        if isinstance(event, RunDone):
+            self.ends[run_id] = event
+
+
 @pytest.fixture
 def search(monkeypatch):
     def run(data, step_seconds, cancelled=lambda: False, most_folds=10):
@@ -40,14 +54,10 @@ def search(monkeypatch):
         monkeypatch.setattr(auto, "time", clock)
         monkeypatch.setattr(trainer, "time", clock)
         job, machine = AutoJob(dataset_id="", time_budget_s=60), Machine("cpu", 1, 10**10)
-        specs, ends = [], {}
-        for event in auto.Search(job, data, machine, cancelled, 0, most_folds).run():
-            if isinstance(event, RunsAdded):
-                specs += event.runs
-            elif isinstance(event, RunDone):
-                ends[event.member] = event
-        assert sorted(ends) == list(range(len(specs)))
-        return specs, [ends[member] for member in range(len(specs))], clock.now
+        kept = Kept()
+        auto.Search(job, data, Stages(None, None, machine, kept, cancelled), 0, most_folds).run()
+        assert sorted(kept.ends) == list(range(len(kept.specs)))
+        return kept.specs, [kept.ends[place] for place in sorted(kept.ends)], clock.now
 
     return run
 

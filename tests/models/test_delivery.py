@@ -12,7 +12,8 @@ from sklearn.metrics import confusion_matrix, log_loss
 
 from justright.app import model_desk
 from justright.store import lifecycle, tasks, workers
-from justright.worker.finisher import finish
+from justright.worker.reporter import StoreReporter
+from justright.worker.work import finish
 from tests.models.helpers import QUICK, ROW, numbers, ok, shops
 from tests.service.helpers import ENDLESS, WORKER, problem_of
 
@@ -40,7 +41,7 @@ def test_no_model_is_stored_by_a_worker_that_lost_its_job(bench, meanwhile):
             return tasks.claim(tx, *tasks.queued_of_job(tx, job_id), "w", 600)
 
     bench.runner._attempt(lease())
-    reporter = bench.runner._reporter(last := lease(), recorder=None)
+    reporter = StoreReporter(shared.engine, shared.artifacts, last := lease(), None, lambda: False)
     ending = finish(reporter, bench.runner.machine, lambda: False)
     assert ending.model
     with shared.engine.begin() as tx:

@@ -6,11 +6,12 @@ import pytest
 import safetensors.numpy
 
 from justright.data.building import build_dataset
+from justright.data.loading import load_training_data
 from justright.errors import JobFailed
 from justright.pipeline.finish import finish_job
 from justright.pipeline.finishing import WEIGHTS_FILE, FinishedRun, JobRuns
 from justright.pipeline.plan import plan_job
-from justright.pipeline.training import Machine, train_pack
+from justright.pipeline.training import Machine, train_on
 from justright.spec.datasets import DatasetOptions
 from justright.spec.jobs import TrainJob
 
@@ -31,7 +32,7 @@ def run_job(tmp_path_factory):
     def run(**fields):
         job = TrainJob(dataset_id=info.id, **fields)
         [pack] = plan_job(job, info, MACHINE.memory_bytes)
-        *_, done = train_pack(pack, folder, MACHINE, lambda: False)
+        *_, done = train_on(pack, load_training_data(folder), MACHINE)
         runs = [FinishedRun("run", pack[0], done.outcome, done.files.get)]
         return lambda: finish_job(job, JobRuns(info, folder, runs)).result, done
 

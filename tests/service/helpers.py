@@ -59,10 +59,10 @@ def a_point(epoch: int, **figures: Any) -> Point:
     return Point(epoch=epoch, seconds=epoch / 10, **{**scores, **figures})
 
 
-def an_outcome(stop_reason: str = "epoch_limit") -> RunOutcome:
+def an_outcome(stop_reason: str = "epoch_limit", stopped_epoch: int = 1) -> RunOutcome:
     return RunOutcome(
         stop_reason=stop_reason,
-        stopped_epoch=1,
+        stopped_epoch=stopped_epoch,
         best=a_point(1),
         device="cpu",
         precision="fp32",
@@ -103,7 +103,7 @@ class Queue:
         return self.do(tasks.take, self.queued(job_id)[0], WORKER.id, 600)
 
     def run_ids(self, lease: tasks.Lease) -> list[str]:
-        return list(self.do(runs.specs_of_task, lease.task_id))
+        return [run.id for run in self.do(runs.stored_of_task, lease.task_id)]
 
     def record(self, lease: tasks.Lease, *epochs: int, **figures: Any) -> bool:
         batch = [
@@ -114,7 +114,11 @@ class Queue:
         return self.do(progress.record, lease, batch)
 
     def complete_pack(self, lease: tasks.Lease, stop_reason: str = "epoch_limit") -> None:
-        ends = [progress.RunEnded(run, an_outcome(stop_reason), {}) for run in self.run_ids(lease)]
+        epochs = {run.id: run.epoch or 1 for run in self.job(lease.job_id).runs}
+        ends = [
+            progress.RunEnded(run, an_outcome(stop_reason, epochs[run]), {})
+            for run in self.run_ids(lease)
+        ]
         self.do(progress.record, lease, ends)
         self.do(tasks.complete, lease)
 

@@ -69,7 +69,7 @@ def test_replaced_worker_can_write_nothing(queue, db):
             write()
 
     assert queue.job(job_id) == before
-    assert stalled.folder() != successor.folder()
+    assert stalled.folder != successor.folder
 
 
 def test_second_attempt_leaves_no_point_of_the_first(queue, db):

@@ -11,7 +11,7 @@ from justright.pipeline.finishing import Finished
 from justright.pipeline.training import Machine
 from justright.store import progress, runs, sweeping, workers
 from justright.store.artifacts import Artifacts
-from justright.worker import finisher
+from justright.worker import work
 from justright.worker.runner import Runner
 from tests.service.helpers import WORKER, a_point, an_outcome, sqlite_only
 from tests.support.waiting import wait_until
@@ -22,7 +22,9 @@ pytestmark = sqlite_only
 @pytest.fixture
 def runner(settings, db, queue, monkeypatch):
     # A scripted run has no weights to make a model of.
-    monkeypatch.setattr(finisher, "finish_job", lambda *given: Finished(finish_job(*given).result))
+    monkeypatch.setattr("justright.worker.runner.best_so_far", lambda *_: None)
+    monkeypatch.setattr(work, "load_training_data", lambda _: None)
+    monkeypatch.setattr(work, "finish_job", lambda *given: Finished(finish_job(*given).result))
     queue.do(workers.beat, WORKER)
     machine = Machine("cpu", 1, 2**30)
     return Runner(settings, db, Artifacts(settings), Dispatcher(settings), machine, WORKER.id)
@@ -33,9 +35,7 @@ def train(runner, queue, monkeypatch):
     """Deliver a job's queued task, to be trained by script(cancelled)."""
 
     def deliver(job_id, script):
-        monkeypatch.setattr(
-            "justright.worker.runner.train_pack", lambda *_, cancelled: script(cancelled)
-        )
+        monkeypatch.setattr("justright.pipeline.stages.train_on", lambda *given: script(given[3]))
         runner.run(queue.queued(job_id)[0])
         return queue.job(job_id)
 
@@ -44,7 +44,7 @@ def train(runner, queue, monkeypatch):
 
 def healthy(cancelled):
     yield from (EpochDone(0, a_point(epoch)) for epoch in range(1, 3001))
-    yield RunDone(0, an_outcome(), {"weights": b"kept"})
+    yield RunDone(0, an_outcome(stopped_epoch=3000), {"weights": b"kept"})
 
 
 def test_one_delivery_stores_every_point_and_finishes_the_job(queue, train, runner):
@@ -73,15 +73,15 @@ def test_crash_is_retried_and_then_fails_with_the_cause(queue, train):
     assert queue.job(job_id).error.endswith("RuntimeError: CUDA error: launch failure")
 
 
-def test_retry_removes_the_files_of_the_attempt_before(queue, train, settings):
+def test_retry_does_not_train_a_pack_that_had_ended(queue, train, settings):
     def crashing_late(cancelled):
-        yield RunDone(0, an_outcome(), {"weights": b"stale"})
+        yield RunDone(0, an_outcome(), {"weights": b"first"})
         raise RuntimeError
 
     job_id = queue.submit()
     train(job_id, crashing_late)
     train(job_id, healthy)
-    assert [path.read_bytes() for path in settings.home.rglob("weights")] == [b"kept"]
+    assert [path.read_bytes() for path in settings.home.rglob("weights")] == [b"first"]
 
 
 def test_cancel_reaches_a_trainer_in_the_middle_of_an_epoch(queue, train):

@@ -23,10 +23,6 @@ class WeightAveraging(Regularizer[specs.WeightAveraging]):
             average.lerp_(current, share)
 
     def end_epoch(self, parameters: Parameters) -> Parameters:
-        # Others may have changed the weights since the last step, which a decay of 0 must follow.
-        for place, settings in enumerate(self.settings):
-            if not settings.decay:
-                self.begin_phase_(place)
         return self._average
 
     def begin_phase_(self, place: int) -> None:

@@ -39,7 +39,7 @@ class Hooks:
         """Project, threshold or record the new weights."""
 
     def end_epoch(self, parameters: Parameters) -> Parameters:
-        """The parameters to score and keep."""
+        """The parameters to score and keep. It must change nothing in the pack."""
         return parameters
 
     def penalty(self, weights: Tensor) -> Tensor | float:

@@ -3,7 +3,6 @@
 import torch
 from torch import Tensor
 
-from justright.engine.layout import Parameters
 from justright.engine.optimizers import Step
 from justright.engine.pack import Pack
 from justright.engine.regularizers.base import Regularizer
@@ -41,14 +40,14 @@ class L2(Regularizer[specs.L2]):
             return
         shrinkage = step.optimizer.displacement(step, self._periodic).double()
         self._pending.mul_(1 - shrinkage.clamp_(max=1))
-        due = [period > 1 and (step.index + 1) % period == 0 for period in self._periods]
+        # Here and not in end_epoch, which a resumed run may call a second time.
+        ends_epoch = (step.index + 1) % self.pack.feed.steps_per_epoch == 0
+        due = [
+            period > 1 and (ends_epoch or (step.index + 1) % period == 0)
+            for period in self._periods
+        ]
         if any(due):
             self._flush_(self._pending.where(self.pack.column(due, torch.bool), 1.0))
-
-    def end_epoch(self, parameters: Parameters) -> Parameters:
-        if max(self._periods) > 1:
-            self._flush_(self._pending)
-        return parameters
 
     def _flush_(self, factor: Tensor) -> None:
         applied = factor.float()
