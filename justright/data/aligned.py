@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
 
 import polars as pl
 
@@ -46,14 +45,21 @@ def _line(line: str, spans: Sequence[Span]) -> str:
     words = line.split()
     if not words or re.match(COMMENT, line):
         return " ".join(words)
-    if len(words) == len(spans) and all(line[start:end].strip() for start, end in spans):
-        return " ".join(words)
-    found = list(_WORD.finditer(line))
-    # One word for each column, but out of line: a header that nobody aligned.
-    if len(words) == len(spans) and all(b.start() - a.end() == 1 for a, b in pairwise(found)):
+    # A word in each column, or as many with single spaces between: a header that nobody aligned.
+    if len(words) == len(spans) and (
+        all(line[start:end].strip() for start, end in spans) or " ".join(words) == line.strip()
+    ):
         return " ".join(words)
     cells: list[list[str]] = [[] for _ in spans]
-    for word in found:
+    for word in _WORD.finditer(line):
         overlaps = [min(end, word.end()) - max(start, word.start()) for start, end in spans]
-        cells[overlaps.index(max(overlaps))].append(word[0].replace('"', '""'))
-    return " ".join(f'"{" ".join(cell)}"' for cell in cells)
+        if sorted(overlaps)[-2] > 0 and len(words) > len(
+            spans
+        ):  # a title or a note, which runs across the columns
+            return _quoted(words)
+        cells[overlaps.index(max(overlaps))].append(word[0])
+    return " ".join(map(_quoted, cells))
+
+
+def _quoted(words: list[str]) -> str:
+    return '"' + " ".join(words).replace('"', '""') + '"'

@@ -28,7 +28,7 @@ _REMARK = re.compile(
 class Asides:
     """`body` has no blank row. Its first rows showed what the data is `like`."""
 
-    def __init__(self, body: pl.DataFrame, like: Likeness, decimal: DecimalMark) -> None:
+    def __init__(self, body: pl.DataFrame, like: Likeness, decimal: DecimalMark = ".") -> None:
         self._cells, self._numbers = body.drop(ROW), body.get_column(ROW)
         self._like, self._decimal = like, decimal
         used = [column for column in self._cells if column.count()]
@@ -36,19 +36,20 @@ class Asides:
 
     def repeats(self, header: Row) -> list[int]:
         named = [(self._cells.to_series(i), name) for i, name in enumerate(header) if name][:8]
-        if not named or any(column.dtype != pl.String for column, _ in named):
+        if not named or any(column.dtype.is_float() for column, _ in named):
             return []
-        rows = (named[0][0].str.len_chars() == len(named[0][1])).arg_true()
+        rows = (named[0][0].cast(pl.String).str.len_chars() == len(named[0][1])).arg_true()
         for column, name in named:
-            rows = rows.filter(column.gather(rows).str.to_lowercase() == name.lower())
+            rows = rows.filter(
+                column.gather(rows).cast(pl.String).str.to_lowercase() == name.lower()
+            )
         return self._numbers.gather(rows).to_list()
 
     def notes(self, doubtful_too: bool) -> list[int]:
         """Comments, subtotals, and a lone text that is not one of the first column's values."""
-        first = self._first
-        if first.dtype != pl.String or not self._others:
+        if self._first.dtype.is_float() or not self._others:
             return []
-        is_lone = self._is_lone()
+        first, is_lone = self._first.cast(pl.String), self._is_lone()
         is_note = first.str.contains(rf"{COMMENT}|(?i:^sub-?total\b)")
         if 2 * is_note.sum() > len(first):
             is_note = is_note & is_lone
@@ -75,7 +76,7 @@ class Asides:
                 short.append(number)
                 is_apart = number - self._numbers[position - 1] > 1
                 first = _first_cell(row)[1]
-                is_prose = filled(row) == 1 or first.count(" ") > 2
+                is_prose = filled(row) == 1 or first.count(" ") > 2 or self._like.is_prose(row)
                 if is_apart or _REMARK.match(first) or (doubtful_too and is_prose):
                     found += short
                     short.clear()
@@ -115,6 +116,8 @@ class Asides:
         start, first = _first_cell(row)
         if not self._others or self._recurs(start, first):
             return False
+        if self._like.is_prose(row):
+            return True
         if _REMARK.match(first):
             return filled(row) == 1 or not self._like.has_rows_like(row)
         later = [cell for i in self._like.numeric if i > start and (cell := row[i])]
@@ -138,7 +141,7 @@ class Asides:
 
     def _recurs(self, index: int, cell: str) -> bool:
         column = self._cells.to_series(index)
-        return column.dtype == pl.String and (column == cell).sum() > 1
+        return not column.dtype.is_float() and (column == cell).sum() > 1
 
 
 def _is_label(cell: str) -> bool:

@@ -1,6 +1,6 @@
 """Make a dataset from an upload: read, split, fit and write."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -30,6 +30,7 @@ from justright.data.roles import feature_columns, split_column, target_names, wi
 from justright.data.screening import is_constant
 from justright.data.splitting import TEST, TRAIN, VALIDATION, Division, Integers, Mask
 from justright.data.targets import Target, doubt_about_floats, read_targets
+from justright.data.threads import in_background
 from justright.errors import InvalidInput
 from justright.spec.datasets import DatasetOptions
 from justright.spec.reading import SpellingOptions
@@ -66,18 +67,18 @@ def _build_table(table: Table, options: DatasetOptions, folder: Path) -> Dataset
 
     values = {title: column.values for title, column in features.items()}
     frame = pl.DataFrame({**values, **{target.name: target.values for target in targets}})
-    train = frame.filter(pl.Series(split == TRAIN))
-    preprocessing = fit_preprocessing(features, targets, train.to_dict())
+    columns = [_describe(table, title, targets, split_name) for title in table.columns]
+    hashing = in_background(partial(_content_hash, frame, partition, columns, options))
+    preprocessing = fit_preprocessing(features, targets, _Rows(frame, pl.Series(split == TRAIN)))
     preprocessing.missing = options.missing
     inputs = len(preprocessing.input_names)
     check_limit(table.name, "network inputs over all rows", inputs * table.rows)
 
-    columns = [_describe(table, title, targets, split_name) for title in table.columns]
     originals = _originals(copies, visible)
     leaks = [leak for target in targets for leak in leak_suspicions(values, target, originals)]
     hints = dependence_suspicions(table, names, originals) if by == "random" else []
     info = partition.describe(
-        id=_content_hash(frame, partition, columns, options),
+        id=hashing.result(),
         name=table.name,
         options=options,
         split_column=column,
@@ -93,14 +94,32 @@ def _build_table(table: Table, options: DatasetOptions, folder: Path) -> Dataset
         ],
     )
     for part, file in SPLIT_FILES.items():
-        rows = train if part == TRAIN else frame.filter(pl.Series(split == part))
-        rows.write_parquet(folder / file, compression="lz4", statistics=False)
-        train = train.clear()  # so that no two splits are held at once
+        _write_rows(frame, split == part, folder / file)
     (folder / files.PREPROCESSING_FILE).write_bytes(preprocessing.model_dump_json().encode())
     partition.write(folder)
     write_sample(folder, _as_read(table, targets), visible)
     files.write_info(folder, info)
     return info
+
+
+@dataclass
+class _Rows(dict[str, pl.Series]):
+    """Some rows of a frame, copied one column at a time."""
+
+    frame: pl.DataFrame
+    chosen: pl.Series
+
+    def __missing__(self, name: str) -> pl.Series:
+        return self.frame.get_column(name).filter(self.chosen)
+
+
+def _write_rows(frame: pl.DataFrame, chosen: Mask, path: Path) -> None:
+    """Streamed, so that no split is held beside the table."""
+    mask = "\0chosen"  # no column's name
+    rows = frame.with_columns(pl.Series(mask, chosen)).lazy().filter(mask).drop(mask)
+    # As text, or the file would list the categories of the other splits too.
+    rows = rows.with_columns(pl.selectors.categorical().cast(pl.String))
+    rows.sink_parquet(path, compression="lz4", statistics=False, row_group_size=2**16)
 
 
 def _partition(

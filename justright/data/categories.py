@@ -20,11 +20,10 @@ _GENOTYPE = re.compile(r"(?:([a-z])\1\W?)+")
 def fit_rules(name: str, cells: pl.Series) -> tuple[CategoryRules, list[str]]:
     """The rules that these cells call for, and the warnings that say what they do."""
     counts = (
-        cells.cast(pl.String)
-        .alias("text")
-        .drop_nulls()
+        cells.alias("text")
         .value_counts(name="rows")
-        .group_by(plain_spelling(pl.col("text")))
+        .drop_nulls()
+        .group_by(plain_spelling(pl.col("text").cast(pl.String)))
         .agg(pl.col("rows").sum())
         .filter(pl.col("text") != "")
         .sort("rows", "text", descending=[True, False])

@@ -7,13 +7,14 @@ import polars as pl
 
 from justright.data.categories import fit_rules
 from justright.data.dates import LOOKS_LIKE_DATE, likely_orders, parse_dates
-from justright.data.numbers import decimal_mark_shown, finite, parse_numbers, shared_unit
+from justright.data.numbers import are_whole, decimal_mark_shown, finite, parse_numbers, shared_unit
 from justright.data.splitting import Mask
-from justright.data.text import USUAL_RULES, CategoryRules, category_keys, spellings
+from justright.data.text import USUAL_RULES, CategoryRules, coded_keys, spellings
 from justright.data.wording import counted, listed, quoted
 from justright.spec.reading import ColumnKind, DateOrder, DecimalMark, ReadOptions
 
 SAMPLE_CELLS = 2000
+DATES_TO_TRY = 300
 FEW_DISTINCT = 10
 _BOUND = r"^[<>≤≥]"
 _DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum|datetime|timestamp)$|^date[\W_])|[a-z]Date$")
@@ -22,7 +23,7 @@ _DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum|datetime|timestamp)$|^date[\W
 @dataclass(frozen=True)
 class TypedColumn:
     kind: ColumnKind
-    values: pl.Series  # finite Float64, moments or category keys; null where missing
+    values: pl.Series  # finite Float64, moments or Categorical keys; null where missing
     decimal: DecimalMark = "."
     unit: str = ""
     date_orders: list[DateOrder] = field(default_factory=list)  # that fit; the first was used
@@ -72,13 +73,13 @@ def type_column(
 def with_rules_of_rows(name: str, column: TypedColumn, cells: pl.Series, rows: Mask) -> TypedColumn:
     """A category column, read by the rules that only these rows call for."""
     rules, warnings = fit_rules(name, cells.filter(rows))
-    values = column.values if rules == column.rules else category_keys(cells, rules)
+    values = column.values if rules == column.rules else coded_keys(cells, rules)
     return TypedColumn("category", values, warnings=warnings, rules=rules)
 
 
 def _categories(name: str, cells: pl.Series) -> TypedColumn:
     rules, warnings = fit_rules(name, cells)
-    return TypedColumn("category", category_keys(cells, rules), warnings=warnings, rules=rules)
+    return TypedColumn("category", coded_keys(cells, rules), warnings=warnings, rules=rules)
 
 
 def _sample(cells: pl.Series) -> pl.Series:
@@ -87,7 +88,7 @@ def _sample(cells: pl.Series) -> pl.Series:
 
 
 def _present_sample(cells: pl.Series) -> pl.Series:
-    sample = _sample(cells)
+    sample = _sample(cells).cast(pl.String)
     present = spellings(sample).drop_nulls()
     is_enough = len(present) > FEW_DISTINCT or len(sample) < SAMPLE_CELLS
     return present if is_enough else _sample(spellings(cells))
@@ -128,7 +129,8 @@ def _are_numbers(sample: pl.Series, mark: DecimalMark, unit: str) -> bool:
     if numbers.drop_nulls().n_unique() > FEW_DISTINCT:
         # A laboratory writes <5 for what it could not measure.
         words = words.filter(~words.str.contains(_BOUND))
-        return len(words) <= len(sample) / 5 or words.n_unique() <= 3
+        is_code = numbers.n_unique() <= 3 * FEW_DISTINCT and are_whole(numbers)
+        return len(words) <= len(sample) / (10 if is_code else 5) or words.n_unique() <= 3
     if "+" in words and (numbers == 0).all():
         return False  # the signs +, 0 and -, however rare the plus
     # Among a few codes a word that keeps coming back is one more code, as in 0, 1, 2, 3+.
@@ -187,6 +189,7 @@ def _are_coded_dates(name: str, numbers: pl.Series) -> bool:
 
 
 def _are_dates(sample: pl.Series) -> bool:
+    sample = sample.gather_every(len(sample) // DATES_TO_TRY + 1)
     if sample.is_empty() or 2 * sample.str.contains(LOOKS_LIKE_DATE).sum() < len(sample):
         return False
     # The user's order is not asked, so that a wrong one gives listed strays and no categories.

@@ -22,6 +22,7 @@ class Text:
     stream: IO[bytes]
     name: str
     encoding: str
+    most_lines: int
     is_garbled: bool = False  # known once it has been read
 
     def blocks(self, size: int = BLOCK) -> Iterator[str]:
@@ -61,8 +62,10 @@ class Text:
 
 
 def open_text(stream: IO[bytes], name: str, encoding: str | None) -> Text:
-    sample = _survey(stream, name)
+    sample, line_ends = _survey(stream, name)
     if not encoding:
+        # chardet is slow to see that plain text is plain.
+        sample = sample[:4096] if sample.isascii() else sample
         era = chardet.EncodingEra.MODERN_WEB
         encoding = chardet.detect(sample, encoding_era=era, prefer_superset=not sample.isascii())[
             "encoding"
@@ -72,26 +75,28 @@ def open_text(stream: IO[bytes], name: str, encoding: str | None) -> Text:
             f"{name} is binary data, not a table. Upload CSV, Parquet, xlsx or JSON Lines, "
             "which may be in a gzip or zip file. If it is text, set encoding."
         )
-    return Text(stream, name, encoding.lower())
+    return Text(stream, name, encoding.lower(), line_ends + 1)
 
 
-def count_lines(content: bytes) -> int:
+def count_of(byte: bytes, content: bytes) -> int:
     """Several times quicker than bytes.count."""
-    return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")))
+    return int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord(byte)))
 
 
-def _survey(stream: IO[bytes], name: str) -> bytes:
-    """The bytes that show the encoding. A file past a limit is refused before any is kept."""
-    sample, size, rows, line = b"", 0, 0, 0
+def _survey(stream: IO[bytes], name: str) -> tuple[bytes, int]:
+    """The bytes that show the encoding, and the line ends. A file past a limit is never kept."""
+    sample, size, rows, line, ends = b"", 0, 0, 0, 0
     while block := stream.read(SAMPLE_BYTES):
         size += len(block)
+        feeds = count_of(b"\n", block)
+        ends += feeds + (count_of(b"\r", block) if b"\r" in block else 0)
         # Between quotes, a line feed may not end a row.
-        rows += 0 if b'"' in block else count_lines(block)
-        line = 0 if b"\n" in block or b"\r" in block else line + len(block)
+        rows += 0 if b'"' in block else feeds
+        line = 0 if feeds or b"\r" in block else line + len(block)
         check_limit(name, "unpacked bytes", size)
         check_limit(name, "rows", rows - ROWS_AROUND_A_TABLE)
         check_limit(name, "characters in one line", line)
         # ASCII says nothing about the encoding, and the first accent may come late.
         if not sample or (sample.isascii() and not block.isascii()):
             sample = block
-    return sample
+    return sample, ends

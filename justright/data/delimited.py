@@ -11,7 +11,7 @@ import polars as pl
 
 from justright.data import decoding
 from justright.data.aligned import quote_cells, single_spaced
-from justright.data.decoding import ROWS_AROUND_A_TABLE, Text, count_lines
+from justright.data.decoding import ROWS_AROUND_A_TABLE, Text, count_of
 from justright.data.dialect import Dialect, find_dialect, quotes_whole_cells
 from justright.data.grid import ROW, Grid
 from justright.data.limits import LIMITS, check_density, check_limit, check_shape
@@ -39,7 +39,13 @@ def split_cells(text: Text, head: str, options: SpellingOptions) -> Grid:
     wide = min(FEWEST_IN_A_BLOCK * len(head) // head.count("\n"), LARGEST_BLOCK)
     reading = Reading(format="text", encoding=text.encoding, delimiter=dialect.separator)
     blocks = partial(_blocks, text, dialect, width, max(wide, decoding.BLOCK))
-    return Grid(text.name, reading, blocks, lengths)
+    return Grid(
+        text.name,
+        reading,
+        blocks,
+        min(text.most_lines, LIMITS["rows"] + ROWS_AROUND_A_TABLE),
+        lengths,
+    )
 
 
 def _blocks(text: Text, dialect: Dialect, width: int, size: int) -> Iterator[pl.DataFrame]:
@@ -48,7 +54,7 @@ def _blocks(text: Text, dialect: Dialect, width: int, size: int) -> Iterator[pl.
     for block in _well_quoted(plain, dialect, text.name):
         content = block.encode()
         characters += len(block)
-        check_density(text.name, rows + count_lines(content), width, 16 * characters)
+        check_density(text.name, rows + count_of(b"\n", content), width, 16 * characters)
         cells = pl.read_csv(
             content,
             has_header=False,

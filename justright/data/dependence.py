@@ -68,7 +68,7 @@ def _repeated_identifiers(
 
 def _may_identify(column: TypedColumn, spaced: pl.Series, is_named_so: bool) -> bool:
     if column.kind == "category":
-        return is_named_so or column.values.gather(spaced).str.contains(_CODE).all()
+        return is_named_so or column.values.gather(spaced).cast(pl.String).str.contains(_CODE).all()
     return column.kind == "number" and is_named_so and are_whole(column.values.gather(spaced))
 
 

@@ -51,7 +51,9 @@ def find_dialect(head: str, name: str, separator: str | None) -> Dialect:
         quote = '"'
     is_aligned = separator == " " and not (quote and quote in sample)
     spans = column_spans(lines) if is_aligned else []
-    return Dialect(separator, quote, bool(found and found.escapechar == "\\"), spans)
+    return Dialect(
+        separator, '"' if spans else quote, bool(found and found.escapechar == "\\"), spans
+    )
 
 
 def quotes_whole_cells(text: str, separator: str, quote: str) -> bool:

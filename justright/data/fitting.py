@@ -85,7 +85,11 @@ def _fit_feature(name: str, column: TypedColumn, values: pl.Series, cap: int) ->
             flags_missing=missing,
             cycles=_cycles(present, days),
         )
-    counts = present.value_counts().sort("count", "cell", descending=[True, False])
+    counts = (
+        present.value_counts()
+        .cast({"cell": pl.String})
+        .sort("count", "cell", descending=[True, False])
+    )
     common = counts if counts.height <= cap else counts.filter(pl.col("count") > 1).head(cap)
     return CategoryFeature(
         column=name,

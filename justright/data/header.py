@@ -42,8 +42,11 @@ def find_header(rows: Sequence[Row], numbers: Sequence[int], body: Likeness) -> 
     if not candidates:
         start = next((i for i in above if body.has_rows_like(top[i])), first_data)
         return Header(None, range(start, start))
-    # Of equals, the one that no blank line parts from the data, and then the first.
-    header = max(candidates, key=lambda i: (_name_count(top[i], body), numbers[i] - i))
+    # Of equals, the one that no blank line or note parts from the data, and then the first.
+    header = max(
+        candidates,
+        key=lambda i: (_name_count(top[i], body), numbers[i] - candidates.index(i)),
+    )
     return header_at(header, rows[: first_data + 1], numbers, body)
 
 

@@ -1,13 +1,14 @@
 """Find the table in a grid of text cells, and say what was left out around it."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 
 import polars as pl
 
 from justright.data.asides import Asides
-from justright.data.grid import ROW, Grid, Row, gather, plain_number_columns, stripped
+from justright.data.grid import ROW, Grid, Row, compact_types, gather, stripped
 from justright.data.likeness import ROWS_TO_STUDY, is_value
 from justright.data.limits import check_shape
 from justright.data.numbers import usual_decimal_mark
@@ -16,6 +17,8 @@ from justright.data.top import Top, first_rows, study_top
 from justright.data.wording import counted, listed
 from justright.errors import InvalidInput
 from justright.spec.reading import DecimalMark, Reading, ReadOptions
+
+FEW_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -36,12 +39,22 @@ def find_table(grid: Grid, options: ReadOptions, wanted: Collection[str] = ()) -
     body = _without_blanks(every_row, grid.name)
 
     warnings: list[str] = []
+    if top.names and (other := Asides(body, top.like).other_table(top.names)):
+        above = body.filter(pl.col(ROW) < other)
+        if 2 * above.height < body.height and not (wanted or options.header_row):
+            return find_table(grid, options.model_copy(update={"header_row": other}))
+        body = above
+        warnings.append(
+            f"Another table starts in row {other}, and was left out. "
+            f"To read that one, set header_row to {other}."
+        )
     body, left_out = _without_asides(body, top, decimal or ".", not wanted, warnings)
     if top.names:
         body = _without_overlong_rows(body, top, grid, bool(wanted), warnings)
     if wanted:
         body = _with_blanks(body, every_row, left_out, warnings)
-    columns = _named(body, top.names, grid.name, warnings)
+    _check_has_rows(body, grid.name)
+    columns = _named(body, top.names, warnings) if top.names else _numbered(body, wanted)
     check_shape(grid.name, body.height, len(columns))
     decided = {"header_row": top.header_row, "decimal": decimal}
     if not top.names and options.header_row is None:
@@ -63,18 +76,14 @@ def _body(
 ) -> tuple[pl.DataFrame, DecimalMark | None]:
     sample = stripped(first.head(ROWS_TO_STUDY))
     decimal = options.decimal or usual_decimal_mark(sample.drop(ROW))
-    second, numeric = next(later, None), []
+    second, types = list(islice(later, 1)), {}
     # A small file stays text, which keeps the spelling of each cell for messages.
-    if second is not None and first.height and not keeps_text:
+    if second and first.height and not keeps_text:
         chosen = {clean_name(name).casefold() for name in options.kinds}
-        names = unique_names(top.names or ())
-        numeric = [
-            key
-            for key in plain_number_columns(sample, decimal or ".")
-            if (names[int(key)] if names else f"column_{int(key) + 1}").casefold() not in chosen
-        ]
-    rest = later if second is None else chain([second], later)
-    return gather(grid, first, rest, numeric, decimal or "."), decimal
+        names = unique_names(top.names or [f"column_{i}" for i in range(1, first.width)])
+        free = [str(i) for i, name in enumerate(names) if name.casefold() not in chosen]
+        types = compact_types(sample.select(free), decimal or ".")
+    return gather(grid, first, chain(second, later), types, decimal or "."), decimal
 
 
 def _without_blanks(body: pl.DataFrame, name: str) -> pl.DataFrame:
@@ -97,13 +106,6 @@ def _without_asides(
     body: pl.DataFrame, top: Top, decimal: DecimalMark, doubtful_too: bool, warnings: list[str]
 ) -> tuple[pl.DataFrame, list[int]]:
     asides = Asides(body, top.like, decimal)
-    if top.names and (other := asides.other_table(top.names)):
-        warnings.append(
-            f"Another table starts in row {other}, and was left out. "
-            f"To read that one, set header_row to {other}."
-        )
-        body = body.filter(pl.col(ROW) < other)
-        asides = Asides(body, top.like, decimal)
     repeats = (row for header in top.header for row in asides.repeats(header))
     found = sorted({*repeats, *asides.notes(doubtful_too), *asides.footer(doubtful_too)})
     if left_out := [row for row in top.left_out if doubtful_too or row > top.header_row] + found:
@@ -167,14 +169,19 @@ def _with_blanks(
     return kept
 
 
-def _named(
-    body: pl.DataFrame, names: Row | None, name: str, warnings: list[str]
-) -> dict[str, pl.Series]:
-    _check_has_rows(body, name)
+def _numbered(body: pl.DataFrame, wanted: Collection[str]) -> dict[str, pl.Series]:
+    """Without the empty columns, unless these are the missing values of a few rows to predict."""
+    cells = body.drop(ROW).get_columns()
+    used = [i for i, column in enumerate(cells) if column.count()]
+    positions = [int(name[7:]) for name in wanted if re.fullmatch(r"column_\d+", name)]
+    needed = max(positions, default=0)
+    is_by_place = wanted and (len(used) < needed or body.height <= FEW_ROWS)
+    kept = cells[: max(used[-1] + 1, needed)] if is_by_place else [cells[i] for i in used]
+    return {f"column_{i}": column.alias("cell") for i, column in enumerate(kept, 1)}
+
+
+def _named(body: pl.DataFrame, names: Row, warnings: list[str]) -> dict[str, pl.Series]:
     cells = [column.alias("cell") for column in body.drop(ROW)]
-    if not names:
-        used = [column for column in cells if column.count()]
-        return {f"column_{i}": column for i, column in enumerate(used, 1)}
     last = max(i for i, title in enumerate(names) if title)
     beside = [i for i in range(last + 1, len(cells)) if 0 < 4 * cells[i].count() <= body.height]
     if beside:

@@ -8,6 +8,7 @@ import polars as pl
 from justright.data.info import Suspicion
 from justright.data.splitting import Integers
 from justright.data.targets import Target
+from justright.data.text import is_text
 from justright.data.wording import quoted
 
 ROWS_TO_CHECK = 5000
@@ -53,7 +54,7 @@ def _gives_away(values: pl.Series, y: Integers, target: Target) -> bool:
     if has_few_values:
         # Between two common values anything may change. Rare numbers still speak for themselves.
         alone = ~(np.append(tied, False) | np.append(False, tied))
-        steps = steps[tied | (alone[:-1] & alone[1:] & (values.dtype != pl.String))]
+        steps = steps[tied | (alone[:-1] & alone[1:] & (not is_text(values)))]
     if target.task == "regression":
         return bool(np.mean(steps**2) < SUSPECT[target.task] * 2 * y.var())
     shares = np.unique(y, return_counts=True)[1] / len(y)

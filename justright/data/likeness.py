@@ -8,7 +8,7 @@ from itertools import pairwise
 from justright.data.grid import Row
 from justright.data.text import MISSING
 
-ROWS_TO_STUDY = 400
+ROWS_TO_STUDY = 300
 FIRST_COLUMNS, LAST_COLUMNS = 80, 20
 # Numbers, dates and times in any spelling. Names such as x1 or 2nd do not match.
 _VALUE = re.compile(
@@ -37,7 +37,7 @@ class Likeness:
         self.copies = Counter(rows)
         self.numeric: list[int] = []
         self.categories: dict[int, Counter[str]] = {}
-        lower_rows = rows[max(len(rows) // 4, 1) :]
+        lower_rows = rows[max(len(rows) // 4, 1) :] or rows
         used = [i for i in range(len(rows[0])) if any(row[i] for row in lower_rows)]
         self.width = used[-1] + 1 if used else len(rows[0])
         for i in dict.fromkeys(used[:FIRST_COLUMNS] + used[-LAST_COLUMNS:]):
@@ -67,6 +67,11 @@ class Likeness:
         # A dash is how a table says that a column has no unit.
         is_labelled = bool(cells) or any(row[i] == "-" for i in self.numeric)
         return is_labelled and not any(map(is_value, cells)) and not self.has_rows_like(row)
+
+    def is_prose(self, row: Row) -> bool:
+        """A sentence that was split into cells."""
+        cells = self._numeric_cells(row)
+        return len(cells) > 2 and 3 * sum(map(is_value, cells)) < len(cells)
 
     def _numeric_cells(self, row: Row) -> list[str]:
         return [cell for i in self.numeric if (cell := _present(row[i]))]

@@ -26,6 +26,7 @@ from justright.data.splitting import (
     split_warnings,
 )
 from justright.data.targets import Target, check_varies, unusable_cells
+from justright.data.text import is_text
 from justright.data.wording import counted, quoted
 from justright.errors import InvalidInput
 
@@ -151,7 +152,7 @@ def _renumbered(units: Integers) -> Integers:
 def hash_columns(digest: "hashlib._Hash", frame: pl.DataFrame) -> None:
     for column in frame:
         values = column.alias("cell")
-        if values.dtype == pl.String:
-            digest.update(values.fill_null("").str.join("\0").item().encode())
+        if is_text(values):
+            digest.update(values.cast(pl.String).fill_null("").str.join("\0").item().encode())
         else:
             digest.update(values.to_physical().cast(pl.Float64).to_numpy().data)

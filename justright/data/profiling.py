@@ -13,6 +13,7 @@ from justright.data.info import DatasetInfo
 from justright.data.preprocessing import Floats
 from justright.data.profile import Bar, ColumnProfile, Distribution, Profile
 from justright.data.splitting import Mask
+from justright.data.text import is_text
 
 PREVIEW_ROWS = 8
 MOST_ROWS, MOST_CELLS = 5000, 2_000_000
@@ -31,9 +32,9 @@ def write_sample(
     at = pl.Series(np.concatenate([first, np.sort(others)]), dtype=pl.UInt32)
     stored = {"row": at + 1}
     for place, (values, cells) in enumerate(columns):
-        if values.dtype == pl.String:  # these are keys, which have lost their case
+        if is_text(values):  # these are keys, which have lost their case
             stored[f"{place} spelled"] = cells.gather(at).cast(pl.String).str.head(LONGEST_TEXT)
-            stored[str(place)] = values.gather(at).rank("dense")
+            stored[str(place)] = values.gather(at).cast(pl.String).rank("dense")
         elif values.dtype.is_float() or values.dtype.is_temporal():
             stored[str(place)] = values.gather(at)
     pl.DataFrame(stored).write_parquet(folder / SAMPLE_FILE, compression="lz4", statistics=False)

@@ -21,6 +21,7 @@ from justright.data.numbers import usual_decimal_mark, without_words
 from justright.data.screening import GUESSES, reason_to_ignore
 from justright.data.splitting import Mask
 from justright.data.text import clean_name
+from justright.data.threads import on_all_cores
 from justright.data.wording import listed, quoted
 from justright.errors import InvalidInput
 from justright.spec.datasets import DatasetOptions
@@ -132,7 +133,7 @@ def type_table(raw: RawTable, name: str, options: ReadOptions) -> Table:
     def typed(title: str) -> TypedColumn:
         return type_column(title, cells[title], habits, kinds.get(title))
 
-    columns = {title: typed(title) for title in cells}
+    columns = dict(zip(cells, on_all_cores(typed, list(cells)), strict=True))
     orders = [column.date_orders for column in columns.values() if column.date_orders]
     if len(shown := {fitting[0] for fitting in orders if len(fitting) == 1}) == 1:
         habits = replace(habits, date_order=shown.pop())

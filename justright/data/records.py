@@ -13,6 +13,7 @@ from justright.errors import InvalidInput
 from justright.spec.reading import Reading
 
 CELLS_AT_ONCE = 2_000_000
+NOT_A_RECORD = r"(?m)^[ \t]*(?:#|//|```).*\n"
 # Python's json writes these, and JSON has no such values.
 _NOT_JSON = r'("(?:[^"\\]|\\.)*"\s*:\s*)(?:NaN|-?Infinity)(\s*[,}])'
 
@@ -39,8 +40,11 @@ def read_json_lines(text: Text) -> RawTable:
     parts, keys, rows, size = [], set[str](), 0, 0
     try:
         for block in text.blocks():
+            lines = pl.Series([block]).str.replace_all(NOT_A_RECORD, "")
             if "NaN" in block or "Infinity" in block:
-                block = pl.Series([block]).str.replace_all(_NOT_JSON, "${1}null${2}").item()
+                lines = lines.str.replace_all(_NOT_JSON, "${1}null${2}")
+            if not (block := lines.item()).strip():
+                continue
             scan = pl.scan_ndjson(block.encode(), infer_schema_length=None)
             keys.update(path for path, _ in _leaves(scan.collect_schema()))
             rows, size = rows + block.count("\n"), size + len(block)

@@ -7,6 +7,7 @@ import polars as pl
 from justright.data.columns import TypedColumn
 from justright.data.numbers import are_whole
 from justright.data.splitting import SPLIT_WORDS
+from justright.data.text import is_text
 
 FEWEST_TO_JUDGE = 10
 ID_NAME = re.compile(
@@ -78,9 +79,8 @@ def _counts_rows(name: str, values: pl.Series, is_first: bool) -> bool:
 
 
 def _is_identifier(name: str, values: pl.Series) -> bool:
-    is_text = values.dtype == pl.String
-    if ID_NAME.search(name) and (is_text or are_whole(values)):
+    if ID_NAME.search(name) and (is_text(values) or are_whole(values)):
         # Under half, so that a table whose rows each come twice still loses its identifier.
         distinct = values.n_unique()
         return distinct == len(values) or distinct > max(2 * FEWEST_TO_JUDGE, 0.4 * len(values))
-    return is_text and values.n_unique() > 0.9 * len(values)
+    return is_text(values) and values.n_unique() > 0.9 * len(values)

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 
+import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
@@ -69,12 +70,20 @@ def keys_of_plain(plain: pl.Expr, rules: CategoryRules) -> pl.Expr:
 
 def category_keys(cells: pl.Series, rules: CategoryRules = USUAL_RULES) -> pl.Series:
     """One text for all the spellings of a category, and null if missing."""
-    return per_distinct_value(
-        cells,
-        lambda texts: evaluate(
-            evaluate(texts, plain_spelling), lambda plain: keys_of_plain(plain, rules)
-        ),
-    )
+    return per_distinct_value(cells, lambda texts: _keys(texts, rules))
+
+
+def coded_keys(cells: pl.Series, rules: CategoryRules) -> pl.Series:
+    """The same as Categorical, in a quarter of the room."""
+    return per_distinct_value(cells, lambda texts: _keys(texts, rules).cast(own_codes()))
+
+
+def _keys(texts: pl.Series, rules: CategoryRules) -> pl.Series:
+    return evaluate(evaluate(texts, plain_spelling), lambda plain: keys_of_plain(plain, rules))
+
+
+def is_text(values: pl.Series) -> bool:
+    return isinstance(values.dtype, pl.String | pl.Categorical)
 
 
 def evaluate(cells: pl.Series, formula: Callable[[pl.Expr], pl.Expr]) -> pl.Series:
@@ -83,14 +92,22 @@ def evaluate(cells: pl.Series, formula: Callable[[pl.Expr], pl.Expr]) -> pl.Seri
 
 def per_distinct_value(cells: pl.Series, convert: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """`convert` gets each text once."""
-    cells = cells.alias("cell").cast(pl.String)
-    distinct = cells.unique().drop_nulls()
-    results = convert(distinct)
-    if results.dtype == pl.String and results.equals(distinct):
+    cells = cells.alias("cell")
+    is_coded = isinstance(cells.dtype, pl.Categorical)
+    coded = cells if is_coded else cells.cast(pl.String).cast(own_codes())
+    distinct = coded.unique().drop_nulls()
+    results = convert(texts := distinct.cast(pl.String))
+    if cells.dtype == results.dtype and results.equals(texts):
         return cells
-    if distinct.is_empty():
-        return cells.cast(results.dtype)
-    return cells.replace_strict(distinct, results, default=None, return_dtype=results.dtype)
+    codes = distinct.to_physical().to_numpy()
+    places = np.zeros(codes.max(initial=0) + 1, dtype=np.uint32)
+    places[codes] = np.arange(len(codes))
+    return results.gather(pl.Series(places).gather(coded.to_physical())).alias("cell")
+
+
+def own_codes() -> pl.Categorical:
+    """A type for one column's texts, which makes them quick to count and to convert."""
+    return pl.Categorical(pl.Categories.random())
 
 
 def _per_text(cells: pl.Series, formula: Callable[[pl.Expr], pl.Expr]) -> pl.Series:

@@ -21,7 +21,7 @@ from justright.errors import InvalidInput
 
 LONGEST_PREAMBLE = 20_000  # rows of comments
 CELLS_TO_STUDY = 200_000
-_ATTRIBUTE = re.compile(r"""(?i)@attribute\s+(?:'(.+?)'|"(.+?)"|(\S+))""")
+_ATTRIBUTE = re.compile(r"""(?i)@attribute\s+(?:'(.+?)'|"(.+?)"|([^\s{]+))""")
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,8 @@ def study_top(
         header = header_at(skipped, rows, numbers, like)
     elif (best := _most_wanted(rows, wanted)) is not None and header_row is None:
         header = header_at(best, rows, numbers, like)
+    elif any(_ATTRIBUTE.match(row[0] or "") for row in comments.values()):
+        header = Header(None, range(0))
     else:
         header = find_header(rows, numbers, like)
         if header_row == 0 or (wanted and all(name.startswith("column_") for name in wanted)):
@@ -91,9 +93,10 @@ def _written_rows(
     wanted = min(ROWS_TO_STUDY, max(CELLS_TO_STUDY // first.width, 20))
     above = int((first.get_column(ROW) < (header_row or 0)).sum())
     start = first.slice(max(above - DEEPEST_HEADER, 0), LONGEST_PREAMBLE)
+    above = min(above, DEEPEST_HEADER)
     is_comment = start.to_series(1).cast(pl.String).str.contains(COMMENT).fill_null(False)
     is_comment &= start.get_column(ROW) != (header_row or 0)
-    written = stripped(start.filter(~is_comment).head(DEEPEST_HEADER + wanted)).rows()
+    written = stripped(start.filter(~is_comment).head(above + wanted)).rows()
     written = [row for row in written if any(row[1:])]
     comments = start.filter(is_comment)
     if not written:

@@ -33,7 +33,7 @@ def read_sheet(path: Path, name: str, archive: Archive | None, wanted: str | Non
         with ProcessPoolExecutor(1) as pool, refusing_damage(name, BrokenProcessPool):
             cells, sheet, others = pool.submit(_load, path, name, wanted).result()
     reading = Reading(format="xlsx" if archive else "xls", sheet=sheet, other_sheets=others)
-    return Grid(name, reading, lambda: iter([cells.with_row_index(ROW, offset=1)]))
+    return Grid(name, reading, lambda: iter([cells.with_row_index(ROW, offset=1)]), cells.height)
 
 
 def _check_extent(archive: Archive, file: str) -> None:

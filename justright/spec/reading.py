@@ -44,10 +44,10 @@ class SpellingOptions(Spec):
     def _is_known(cls, encoding: str | None) -> str | None:
         try:
             name = codecs.lookup(encoding or "utf-8").name
-            "a".encode(name)
+            name = name if "\n".encode(name).count(b"\n") else ""
         except (LookupError, ValueError):
             name = ""
-        # These are ways to escape text, and can give characters that no text may hold.
+        # The last are ways to escape text, and can give characters that no text may hold.
         if not name or name.endswith(("escape", "utf-7", "idna", "punycode")):
             raise ValueError("this is no text encoding. Try utf-8, utf-16 or cp1252")
         return encoding or None

@@ -121,6 +121,8 @@ TWINS = {
     "zip of xlsx": zipped({"t.xlsx": workbook(ROWS), "README.txt": "About it"}),
     "xlsx with notes": workbook([["About"], ["it"]], [ROWS[0], [*ROWS[1], "check"], *ROWS[2:]]),
     "json lines with NaN": pl.DataFrame(CLEAN).write_ndjson().replace("null", "NaN"),
+    "json lines in a fence": f"```json\n// all\n{pl.DataFrame(CLEAN).write_ndjson()}```",
+    "small table first": as_csv([["town", "day", "sum", "n", "all"], ROWS[9], [], *ROWS]),
     "left-aligned": aligned(ROWS, str.ljust),
     "right-aligned": "Customers of the year\n\n" + aligned(ROWS, str.rjust),
     "markdown": f"{BARS[0]}\n|---|:--|---|--:|---|\n{BARS[1]}",

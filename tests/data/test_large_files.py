@@ -44,7 +44,7 @@ def test_blocks_do_not_change_what_is_read(uploader, monkeypatch, text):
     assert table.rows == COUNT
     assert (table.warnings(), table.reading) == (whole.warnings(), whole.reading)
     for name, column in table.columns.items():
-        assert column.values.equals(whole.columns[name].values)
+        assert column.values.to_list() == whole.columns[name].values.to_list()
     assert table.cells["zip"][1] == "00001"
     assert (table.cells["y"].dtype == pl.Float64) == (text.count("gaps") == 1)
 
@@ -98,3 +98,7 @@ def test_a_limit_is_a_setting(uploader):
     assert "more than 5 rows" in refusal(
         run_justright("inspect", file, env={"JUSTRIGHT_MAX_ROWS": "5"})
     )
+
+
+def test_a_split_is_stored_as_text_so_that_it_lists_no_category_of_another(uploader):
+    assert uploader.build(COLUMNS).rows("train")["note"].dtype == pl.String

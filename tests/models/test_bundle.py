@@ -181,10 +181,16 @@ def test_an_image_gets_one_answer_as_a_file_in_a_zip_in_an_array_and_in_json(ben
 
 def test_an_image_that_cannot_be_read_is_named(bench, image_jobs):
     job, file = image_jobs["mlp"], next(iter(HELD_OUT.values()))
+    cut = {"cut.png": file[:99]}
+    answer = ok(bench.predict_file(job, zipped(cut | {"a.png": file})))
+    assert [each["file"] for each in answer["predictions"]] == ["a.png"]
+    assert "could not be read: 'cut.png'" in answer["warnings"][0]
+    np.testing.assert_allclose(
+        list(answer["predictions"][0]["probabilities"].values()),
+        numbers(bench.predict_file(job, file))[0],
+    )
     for words, response in {
-        "'cut.png' in new.csv": bench.predict_file(
-            job, zipped({"a.png": file, "cut.png": file[:99]})
-        ),
+        "no readable image among 'cut.png'": bench.predict_file(job, zipped(cut)),
         "no image": bench.predict_file(job, b"a,b\n1,2\n"),
         "Image 1 of": bench.predict_file(job, npz(x=np.full((1, 8, 8), np.nan))),
         "row 1 is not base64": bench.predict(job, {"image": "photo.png"}),

@@ -139,6 +139,9 @@ def test_tables_without_names_predict_by_position(bench):
     expected = numbers(bench.predict(job, {"column_1": 0.5, "column_2": 4}))
     np.testing.assert_allclose(numbers(bench.predict_file(job, "0.5,4\n")), expected)
 
+    expected = numbers(bench.predict(job, {"column_1": None, "column_2": 4}))
+    np.testing.assert_allclose(numbers(bench.predict_file(job, ",4\n")), expected)
+
     x = table.drop("sales").to_numpy()
     job = bench.train(bench.upload(npz(x=x, y=table["sales"].to_numpy())))
     expected = numbers(bench.predict(job, {"x1": x[0, 0], "x2": x[0, 1]}))

@@ -1,28 +1,23 @@
 """Turn one image file into the array that is stored. Prediction takes the same steps."""
 
 import struct
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from contextlib import suppress
 from io import BytesIO
-from typing import TypeVar
 
 import numpy as np
-from joblib import cpu_count
 from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
 from justright.data.limits import LIMITS, check_limit
+from justright.data.threads import on_all_cores
 from justright.errors import InvalidInput
 
 Pixels = NDArray[np.uint8]
 Shape = tuple[int, int, int]  # channels, height, width
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # Others are rare, or like EPS start another program.
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "TIFF", "PPM")
-MOST_THREADS = 8
 LEAST_DRAFT = 64
 _BROKEN = (OSError, SyntaxError, ValueError, EOFError, IndexError, TypeError, struct.error)
 _UPRIGHT = {
@@ -99,16 +94,6 @@ def fit(image: Image.Image, shape: Shape) -> Pixels:
     resized = image.resize((width, height), Image.Resampling.BICUBIC, reducing_gap=3)
     pixels = np.asarray(resized.convert("L" if channels == 1 else "RGB"))
     return pixels.reshape(height, width, channels).transpose(2, 0, 1)
-
-
-def on_all_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """In order. Threads are enough, because Pillow and zlib let go of the interpreter."""
-    threads = min(cpu_count(), MOST_THREADS)
-    step = min(len(items) // (8 * threads) + 1, 64)
-    batches = (items[start : start + step] for start in range(0, len(items), step))
-    with ThreadPoolExecutor(threads) as pool:
-        for results in pool.map(lambda batch: [work(item) for item in batch], batches):
-            yield from results
 
 
 def fill(shape: Shape, make: Callable[[int], Pixels], count: int) -> Pixels:

@@ -19,6 +19,7 @@ from justright.data.images.decoding import Pixels, Shape, UnreadableImage
 from justright.data.images.placing import Place, place_files
 from justright.data.limits import LIMITS, check_limit
 from justright.data.splitting import TRAIN, Mask
+from justright.data.threads import on_all_cores
 from justright.data.wording import listed, quoted
 from justright.errors import InvalidInput
 
@@ -49,7 +50,7 @@ def holds_images(archive: Archive) -> bool:
 def read_folders(archive: Archive) -> ImageCollection:
     check_limit(archive.name, "images", len(archive.files))
     survey = partial(_survey, archive, KEPT_BYTES // len(archive.files))
-    results = zip(archive.files, decoding.on_all_cores(survey, archive.files), strict=True)
+    results = zip(archive.files, on_all_cores(survey, archive.files), strict=True)
     surveys = {file: result for file, result in results if result}
     failed = [file for file in archive.files if file not in surveys]
     unreadable = [file for file in failed if is_named_like_image(file)]
