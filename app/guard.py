@@ -73,7 +73,7 @@ class Guard:
 
     async def _check_credential(self, request: Request) -> Response | None:
         path = request.scope["path"]
-        if path in ("/healthz", auth.SIGN_IN) or path.startswith("/static/"):
+        if path in ("/healthz", "/livez", auth.SIGN_IN) or path.startswith("/static/"):
             return None
         try:
             request.state.caller = await to_thread.run_sync(auth.identify, request, self._engine)

@@ -2,14 +2,15 @@
 
 from importlib.metadata import version
 
-from fastapi import APIRouter, FastAPI
+from fastapi import FastAPI
 
-from justright.app import auth
+from justright.app import auth, health, metrics
 from justright.app.api import routes as api
-from justright.app.dependencies import Database, Services
+from justright.app.dependencies import Services
 from justright.app.guard import Guard
 from justright.app.intake import DatasetIntake
 from justright.app.model_desk import ModelDesk
+from justright.app.observer import Observer
 from justright.app.pages import assets, models
 from justright.app.pages import routes as pages
 from justright.app.poller import Poller
@@ -19,19 +20,11 @@ from justright.settings import Settings
 from justright.store import database
 from justright.store.artifacts import Artifacts
 
-health = APIRouter(tags=["health"])
-
-
-@health.get("/healthz")
-def check_health(db: Database) -> dict[str, str]:
-    """200 when the database answers, and 503 when it does not."""
-    database.ping(db)
-    return {"status": "ok"}
-
 
 def create_app(settings: Settings) -> FastAPI:
     """The database must have been migrated."""
     engine, artifacts = database.connect(settings), Artifacts(settings)
+    dispatcher, poller = Dispatcher(settings), Poller(engine)
     app = FastAPI(
         title="justright",
         version=version("justright"),
@@ -45,13 +38,16 @@ def create_app(settings: Settings) -> FastAPI:
         settings=settings,
         engine=engine,
         artifacts=artifacts,
-        dispatcher=Dispatcher(settings),
+        dispatcher=dispatcher,
         intake=DatasetIntake(settings, engine, artifacts),
-        poller=Poller(engine),
+        poller=poller,
         desk=ModelDesk(settings, engine, artifacts),
     )
+    app.state.probes = health.probes_of(settings, dispatcher)
+    app.state.metrics = metrics.Metrics(engine, poller)
     app.add_middleware(Guard, settings=settings, engine=engine)
+    app.add_middleware(Observer, metrics=app.state.metrics, routes=app.routes)
     handle_errors(app)
-    for router in (health, auth.router, api.router, assets.router, pages.router, models.router):
-        app.include_router(router)
+    for part in (health, metrics, auth, api, assets, pages, models):
+        app.include_router(part.router)
     return app

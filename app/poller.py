@@ -5,6 +5,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import Context
 from typing import Any, TypeVar
 
 from anyio import to_thread
@@ -34,11 +35,16 @@ class Poller:
         self._reads: dict[Hashable, asyncio.Task[Any]] = {}
         self._polling: asyncio.Task[None] | None = None
 
+    @property
+    def open_streams(self) -> int:
+        return self._watchers.total()
+
     @contextmanager
     def watching(self, job_id: str) -> Iterator[None]:
         self._watchers[job_id] += 1
         if self._polling is None or self._polling.done():
-            self._polling = asyncio.create_task(self._poll())
+            # In a context of its own, or its log would name the first stream's job.
+            self._polling = asyncio.create_task(self._poll(), context=Context())
         try:
             yield
         finally:

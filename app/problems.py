@@ -25,7 +25,7 @@ _ERRORS_IN_DETAIL = 5
 
 def wants_json(request: Request) -> bool:
     path: str = request.scope["path"]
-    return f"{path}/".startswith(("/api/", "/healthz/", "/openapi.json/"))
+    return f"{path}/".startswith(("/api/", "/healthz/", "/livez/", "/metrics/", "/openapi.json/"))
 
 
 def problem(

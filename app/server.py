@@ -1,12 +1,12 @@
 """Serve the application with uvicorn."""
 
-import logging
 import socket
 
 import uvicorn
 
 from justright.app.main import create_app
 from justright.app.poller import Poller
+from justright.logs import start_logging
 from justright.settings import Settings
 
 _GRACE_SECONDS = 5
@@ -25,24 +25,15 @@ class _Server(uvicorn.Server):
 
 def serve(settings: Settings, host: str, port: int) -> None:
     """Answer requests until SIGTERM or SIGINT."""
-    logging.basicConfig(level=settings.log_level.upper(), format="%(levelname)s: %(message)s")
-    logging.getLogger("uvicorn.access").addFilter(_drop_query)
+    start_logging(settings)
     app = create_app(settings)
     config = uvicorn.Config(
         app,
         host=host,
         port=port,
         log_config=None,
+        access_log=False,
         server_header=False,
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
     _Server(config, app.state.services.poller).run()
-
-
-def _drop_query(record: logging.LogRecord) -> bool:
-    """The sign-in link carries its secret in the query string."""
-    if isinstance(record.args, tuple):
-        record.args = tuple(
-            each.partition("?")[0] if isinstance(each, str) else each for each in record.args
-        )
-    return True

@@ -55,6 +55,11 @@ class Dispatcher:
         except Exception as error:
             logger.warning("Could not wake a worker, so the job waits for the broker: %s", error)
 
+    def ping(self) -> None:
+        """Raise unless the broker answers."""
+        with self.celery.connection_for_write() as connection:
+            connection.default_channel.queue_declare(_QUEUE)
+
     def prune(self) -> None:
         """Delete delivered messages, which the embedded broker would keep for ever."""
         if self._embedded_file is None:

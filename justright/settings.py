@@ -33,7 +33,8 @@ class Settings(UploadLimits):
     backbones: Annotated[list[str], NoDecode] = ["facebook/dinov2-small", "microsoft/resnet-50"]
     lease_seconds: float = Field(default=15, ge=2, le=86_400)
     max_attempts: int = Field(default=3, ge=1)
-    log_level: Literal["debug", "info", "warning", "error"] = "warning"
+    log_level: Literal["debug", "info", "warning", "error"] | None = None
+    log_format: Literal["json", "text"] | None = None
 
     @field_validator("home")
     @classmethod
@@ -52,7 +53,7 @@ class Settings(UploadLimits):
             return names
         return [name.strip() for name in names.split(",") if name.strip() not in ("", "none")]
 
-    @field_validator("log_level", mode="before")
+    @field_validator("log_level", "log_format", mode="before")
     @classmethod
     def _ignore_case(cls, level: Any) -> Any:
         return level.lower() if isinstance(level, str) else level

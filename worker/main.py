@@ -15,6 +15,7 @@ from celery.worker import state as celery_state
 from sqlalchemy.exc import OperationalError
 
 from justright.dispatch import RUN_TASK, Dispatcher
+from justright.logs import start_logging
 from justright.pipeline.training import warm_up
 from justright.settings import Settings
 from justright.store.artifacts import Artifacts
@@ -32,17 +33,19 @@ _PRUNE_SECONDS = 60
 
 def run_worker(settings: Settings, device: str, threads: int) -> None:
     """Return after SIGTERM or SIGINT, with any unfinished task back in the queue."""
-    logging.basicConfig(level=settings.log_level.upper(), format="%(levelname)s: %(message)s")
+    worker_id = new_id()
+    start_logging(settings, worker_id=worker_id)
     engine, artifacts, dispatcher = connect(settings), Artifacts(settings), Dispatcher(settings)
     machine = warm_up(device, threads)
     me = Worker(
-        id=new_id(),
+        id=worker_id,
         host=socket.gethostname(),
         pid=os.getpid(),
         device=machine.device,
         threads=machine.threads,
         memory_bytes=machine.memory_bytes,
     )
+    logger.info("Ready on %s, with %d threads on %s", me.host, me.threads, me.device)
     runner = Runner(settings, engine, artifacts, dispatcher, machine, me.id)
     heartbeat = Heartbeat(engine, settings, me)
     try:

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections import deque
+from contextvars import copy_context
 from typing import Self
 
 from sqlalchemy import Engine
@@ -32,7 +33,10 @@ class Recorder:
         self._has_news = threading.Event()
         self._closing = threading.Event()
         self._error: Exception | None = None
-        self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
+        # The context carries the task's ids to this thread's log.
+        self._thread = threading.Thread(
+            target=copy_context().run, args=[self._run], name="recorder", daemon=True
+        )
 
     def __enter__(self) -> Self:
         self._thread.start()

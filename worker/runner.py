@@ -15,6 +15,7 @@ from justright.store import tasks
 from justright.store.artifacts import Artifacts
 from justright.store.salvage import best_so_far
 from justright.store.tasks import Lease, LeaseLost
+from justright.worker.attempt_log import logged_attempt
 from justright.worker.recorder import Recorder
 from justright.worker.reporter import ShuttingDown, StoreReporter
 from justright.worker.work import Ending, finish, train
@@ -42,7 +43,8 @@ class Runner:
             lease = self._claim(task_id)
             if lease is None:
                 return
-            self._attempt(lease)
+            with logged_attempt(self.engine, lease):
+                self._attempt(lease)
             with self.engine.begin() as tx:
                 finishing = tasks.queued_of_job(tx, lease.job_id, kind="finish")
             # Straight on, so that nobody waits for the broker between training and the result.
@@ -58,7 +60,6 @@ class Runner:
             return tasks.claim(tx, task_id, self.worker_id, self.settings.lease_seconds)
 
     def _attempt(self, lease: Lease) -> None:
-        logger.info("Job %s: %s task, attempt %d", lease.job_id, lease.kind, lease.attempt)
         try:
             try:
                 with Recorder(self.engine, lease) as recorder:

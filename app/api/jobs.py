@@ -1,5 +1,6 @@
 """Submit, read, follow and cancel jobs."""
 
+import logging
 from typing import Annotated
 
 from fastapi import APIRouter, BackgroundTasks, Header, Query
@@ -10,6 +11,7 @@ from sqlalchemy import Connection
 from justright.app.dependencies import Database, Limit, Offset, Shared
 from justright.app.stream import job_events
 from justright.findings import Figure, SettingCurves
+from justright.logs import log_fields
 from justright.pipeline.plan import check_compressible, host_memory_bytes, plan_job
 from justright.settings import Settings
 from justright.spec.compress import CompressJob
@@ -27,6 +29,8 @@ from justright.store import (
     workers,
 )
 from justright.views import Job, JobSummary
+
+logger = logging.getLogger(__name__)
 
 router = APIRouter(prefix="/jobs", tags=["jobs"])
 
@@ -46,6 +50,8 @@ def submit_job(
             return earlier
         job = jobs.create(tx, spec, _plan(tx, spec, shared.settings), idempotency_key)
         task_ids = tasks.queued_of_job(tx, job.id)
+    with log_fields(job_id=job.id):
+        logger.info("Queued a job of kind %s", job.kind)
     # After the commit, or a fast worker finds no row; after the answer, in case the broker hangs.
     afterwards.add_task(shared.dispatcher.wake, task_ids)
     return job

@@ -7,10 +7,11 @@ import typer
 
 from justright.cli.data_options import Source, source
 from justright.cli.option_groups import with_options
-from justright.cli.terminal import printable, say, say_json
+from justright.cli.terminal import say, say_json
 from justright.data.decisions import decisions, sampled
 from justright.data.profile import Distribution, Profile
 from justright.data.wording import tallied
+from justright.printable import printable
 
 if TYPE_CHECKING:
     from justright.views import Dataset

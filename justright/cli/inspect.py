@@ -8,7 +8,8 @@ import typer
 from justright.cli.data_options import reading_fields
 from justright.cli.option_groups import with_options
 from justright.cli.spec_options import checked
-from justright.cli.terminal import printable, say, say_json
+from justright.cli.terminal import say, say_json
+from justright.printable import printable
 from justright.spec.reading import ReadOptions
 
 

@@ -28,10 +28,11 @@ def free_port(host: str, port: int, command: str) -> int:
 
 
 def is_healthy(port: int) -> bool:
+    """Whether the server answers. It takes jobs even while its broker does not."""
     # http.client, unlike urllib and httpx, never sends a loopback request to a proxy.
     with closing(HTTPConnection(LOOPBACK, port, timeout=2)) as connection:
         try:
-            connection.request("GET", "/healthz")
+            connection.request("GET", "/livez")
             return connection.getresponse().status == 200
         except (OSError, HTTPException):
             return False

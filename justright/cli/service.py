@@ -1,5 +1,6 @@
 """The commands that run the service: up, server, worker, migrate and token."""
 
+import os
 import shlex
 import shutil
 import socket
@@ -14,6 +15,7 @@ from justright.cli.slots import CORES_PER_SLOT, machine_slots
 from justright.cli.supervisor import supervising
 from justright.cli.terminal import say
 from justright.errors import JustrightError
+from justright.logs import start_logging
 from justright.settings import Settings
 
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port. 0 takes any free one.")]
@@ -32,7 +34,11 @@ def up(port: Port = 8000, slots: Slots = None) -> None:
     from justright.cli.database import open_database
     from justright.store.tokens import create_sign_in_code, ensure_first_token
 
+    # For the children too. A line for every request would scroll the link away.
+    for name, quiet in {"JUSTRIGHT_LOG_LEVEL": "warning", "JUSTRIGHT_LOG_FORMAT": "text"}.items():
+        os.environ[name] = os.environ.get(name) or quiet
     settings = Settings()
+    start_logging(settings)
     check_broker_url(settings)
     port = free_port(LOOPBACK, port, "up")
     with supervising() as supervisor:
@@ -86,6 +92,7 @@ def worker(
                 raise JustrightError("No worker is alive on this machine. Run: justright worker")
         say("A worker is alive on this machine.")
         return
+    start_logging(settings)
     with supervising() as supervisor:
         with open_database(settings, migrate=False):
             supervisor.start_workers(machine_slots(slots))

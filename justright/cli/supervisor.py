@@ -1,5 +1,6 @@
 """Keeps the server and the workers running, and takes them along when it ends."""
 
+import logging
 import os
 import signal
 import subprocess
@@ -10,7 +11,8 @@ from contextlib import contextmanager, suppress
 
 from justright.cli.child import GRACE_S
 from justright.cli.slots import Slot
-from justright.cli.terminal import note
+
+logger = logging.getLogger(__name__)
 
 FIRST_DELAY_S = 0.5
 LONGEST_DELAY_S = 30.0
@@ -63,7 +65,9 @@ class Child:
             self._restart_at = now + self._delay
             code = self._process.returncode
             cause = f"signal {-code}" if code < 0 else f"exit code {code}"
-            note(f"The {self.name} ended with {cause}. Restarting it in {self._delay:g} s.")
+            logger.warning(
+                "The %s ended with %s. Restarting it in %g s.", self.name, cause, self._delay
+            )
         elif now >= self._restart_at:
             self._start()
 

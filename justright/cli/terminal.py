@@ -2,21 +2,11 @@
 
 import json
 import sys
-import unicodedata
 from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel
 
-# Controls, direction overrides, lone surrogates and the two Unicode line breaks.
-_UNPRINTABLE = {"Cc", "Cf", "Cs", "Zl", "Zp"}
-
-
-def printable(text: str) -> str:
-    """Spell out the characters that a terminal would obey rather than show."""
-    return "".join(
-        ascii(character)[1:-1] if unicodedata.category(character) in _UNPRINTABLE else character
-        for character in text
-    )
+from justright.printable import printable
 
 
 def aligned(table: Sequence[Sequence[str]]) -> Iterator[str]:

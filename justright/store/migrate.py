@@ -1,5 +1,7 @@
 """Bring a database up to the tables of this release."""
 
+from functools import cache
+
 from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
@@ -17,21 +19,20 @@ def upgrade(engine: Engine) -> None:
         # It is closed, not pooled, afterwards, so that its pragmas reach no other query.
         connection.detach()
         _wait_for_turn(connection)
-        config = alembic_config(connection)
-        _refuse_newer_store(connection, config)
-        command.upgrade(config, "head")
+        if _revision(connection) != _known_revisions()[0]:
+            command.upgrade(alembic_config(connection), "head")
         connection.commit()
 
 
 def require_current(engine: Engine) -> None:
     with engine.connect() as connection:
-        current = MigrationContext.configure(connection).get_current_revision()
-        head = ScriptDirectory.from_config(alembic_config(connection)).get_current_head()
-    if current != head:
-        raise JustrightError("The database's tables are not this release's. Run: justright migrate")
+        if _revision(connection) != _known_revisions()[0]:
+            raise JustrightError(
+                "The database's tables are not this release's. Run: justright migrate"
+            )
 
 
-def alembic_config(connection: Connection) -> Config:
+def alembic_config(connection: Connection | None = None) -> Config:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", "justright.migrations:")
     return config
@@ -46,11 +47,19 @@ def _wait_for_turn(connection: Connection) -> None:
         connection.exec_driver_sql("BEGIN IMMEDIATE")
 
 
-def _refuse_newer_store(connection: Connection, config: Config) -> None:
-    current = MigrationContext.configure(connection).get_current_revision()
-    known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
-    if current is not None and current not in known:
+@cache
+def _known_revisions() -> list[str]:
+    """The newest first."""
+    scripts = ScriptDirectory.from_config(alembic_config())
+    return [script.revision for script in scripts.walk_revisions()]
+
+
+def _revision(connection: Connection) -> str | None:
+    """The database's revision. One that this release does not know is refused."""
+    revision = MigrationContext.configure(connection).get_current_revision()
+    if revision not in (None, *_known_revisions()):
         raise Conflict(
-            f"The database is at revision {current}, which a newer release of justright wrote. "
+            f"The database is at revision {revision}, which a newer release of justright wrote. "
             "Upgrade justright to open it."
         )
+    return revision

@@ -1,10 +1,15 @@
 """Find the tasks that a dead worker or a lost message left behind."""
 
+import logging
+
 from sqlalchemy import Connection, Engine, select, update
 
+from justright.logs import log_fields
 from justright.store import lifecycle, tasks
 from justright.store.sql import now
 from justright.store.tables import task, worker
+
+logger = logging.getLogger(__name__)
 
 _RESENT_AT_ONCE = 16
 
@@ -26,6 +31,8 @@ def requeue_expired(engine: Engine, max_attempts: int) -> None:
         with engine.begin() as tx:
             lifecycle.lock(tx, row.job_id)
             if tx.scalar(select(task.c.id).where(tasks.held_by(lease), *expired)):
+                with log_fields(job_id=row.job_id, task_id=row.id, attempt=row.attempt):
+                    logger.warning("Taking the task back from worker %s", row.worker_id)
                 tasks.retry(tx, lease, cause, max_attempts)
 
 

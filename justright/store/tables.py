@@ -14,6 +14,8 @@ from sqlalchemy import (
     MetaData,
     PrimaryKeyConstraint,
     Table,
+    case,
+    text,
 )
 
 from justright.curve import Point
@@ -79,12 +81,29 @@ dataset = Table(
     Column("created_at", UtcTime, nullable=False, default=now()),
 )
 
-# It only ever rises, since each certificate's confidence rests on the number that its job got.
-certify_count = Table(
-    "certify_count",
+# Its counts only ever rise, whatever is deleted: certificates and test scores rest on them.
+family = Table(
+    "family",
     metadata,
-    Column("family", CleanText, primary_key=True),
-    Column("jobs", Integer, nullable=False),
+    Column("id", CleanText, primary_key=True),
+    Column("certify_jobs", Integer, nullable=False, default=0),
+    Column("reveals", Integer, nullable=False, default=0),
+)
+
+# The same table can come back in a file of other bytes, and must then rejoin its family.
+deleted_dataset = Table(
+    "deleted_dataset",
+    metadata,
+    Column("id", CleanText, primary_key=True),
+    Column("family", CleanText, nullable=False),
+)
+
+# Folders of the artifact store whose rows were deleted.
+trash = Table(
+    "trash",
+    metadata,
+    Column("folder", CleanText, primary_key=True),
+    Column("due_at", UtcTime, nullable=False),
 )
 
 job = Table(
@@ -95,6 +114,7 @@ job = Table(
     Column("state", CleanText, nullable=False),
     Column("dataset_id", CleanText, ForeignKey("dataset.id"), index=True),
     Column("spec", Document, nullable=False),
+    Column("device", CleanText, nullable=False, default="auto"),
     Column("idempotency_key", CleanText, unique=True),
     Column("certify_number", Integer),
     Column("result", Document),
@@ -122,6 +142,14 @@ task = Table(
     Column("worker_id", CleanText),
     Column("lease_expires_at", UtcTime),
     Column("woken_at", UtcTime, nullable=False, default=now()),
+    # Every update moves it unless the task was queued already, so it shows when that began.
+    Column(
+        "queued_at",
+        UtcTime,
+        nullable=False,
+        default=now(),
+        onupdate=case((text("state = 'queued'"), text("queued_at")), else_=now()),
+    ),
     # What an attempt leaves for the next.
     Column("checkpoints", Document),
     Column("notes", Document),
@@ -162,6 +190,7 @@ model = Table(
     metadata,
     Column("id", CleanText, primary_key=True),
     _belongs_to("dataset"),
+    Column("job_id", CleanText, index=True),
     # Kept apart, so that a list need not read every member's spec.
     Column("summary", Document, nullable=False),
     Column("info", Document, nullable=False),
@@ -169,18 +198,20 @@ model = Table(
     Column("created_at", UtcTime, nullable=False, default=now(), index=True),
 )
 
+# It outlives its model and its dataset.
 reveal = Table(
     "reveal",
     metadata,
-    _belongs_to("dataset", index=False),
+    Column("family", CleanText, nullable=False),
     Column("number", Integer, nullable=False),
-    _belongs_to("model"),
+    Column("dataset_id", CleanText, nullable=False),
+    Column("model_id", CleanText, nullable=False, index=True),
     Column("caller", CleanText, nullable=False),
     Column("loss", Double),
     Column("error", Double, nullable=False),
     Column("score", Document, nullable=False),
     Column("created_at", UtcTime, nullable=False, default=now()),
-    PrimaryKeyConstraint("dataset_id", "number"),
+    PrimaryKeyConstraint("family", "number"),
 )
 
 worker = Table(

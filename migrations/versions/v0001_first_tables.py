@@ -43,9 +43,20 @@ def upgrade() -> None:
         sa.Column("created_at", Time, nullable=False),
     )
     op.create_table(
-        "certify_count",
-        sa.Column("family", sa.Text, primary_key=True),
-        sa.Column("jobs", sa.Integer, nullable=False),
+        "family",
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("certify_jobs", sa.Integer, nullable=False),
+        sa.Column("reveals", sa.Integer, nullable=False),
+    )
+    op.create_table(
+        "deleted_dataset",
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("family", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "trash",
+        sa.Column("folder", sa.Text, primary_key=True),
+        sa.Column("due_at", Time, nullable=False),
     )
     op.create_table(
         "job",
@@ -54,6 +65,7 @@ def upgrade() -> None:
         sa.Column("state", sa.Text, nullable=False),
         sa.Column("dataset_id", sa.Text, sa.ForeignKey("dataset.id"), index=True),
         sa.Column("spec", sa.JSON, nullable=False),
+        sa.Column("device", sa.Text, nullable=False),
         sa.Column("idempotency_key", sa.Text, unique=True),
         sa.Column("certify_number", sa.Integer),
         sa.Column("result", sa.JSON),
@@ -77,6 +89,7 @@ def upgrade() -> None:
         sa.Column("worker_id", sa.Text),
         sa.Column("lease_expires_at", Time),
         sa.Column("woken_at", Time, nullable=False),
+        sa.Column("queued_at", Time, nullable=False),
         sa.Column("checkpoints", sa.JSON),
         sa.Column("notes", sa.JSON),
     )
@@ -129,6 +142,7 @@ def upgrade() -> None:
         "model",
         sa.Column("id", sa.Text, primary_key=True),
         _belongs_to("dataset"),
+        sa.Column("job_id", sa.Text, index=True),
         sa.Column("summary", sa.JSON, nullable=False),
         sa.Column("info", sa.JSON, nullable=False),
         sa.Column("folder", sa.Text, nullable=False),
@@ -136,15 +150,16 @@ def upgrade() -> None:
     )
     op.create_table(
         "reveal",
-        _belongs_to("dataset", index=False),
+        sa.Column("family", sa.Text, nullable=False),
         sa.Column("number", sa.Integer, nullable=False),
-        _belongs_to("model"),
+        sa.Column("dataset_id", sa.Text, nullable=False),
+        sa.Column("model_id", sa.Text, nullable=False, index=True),
         sa.Column("caller", sa.Text, nullable=False),
         sa.Column("loss", sa.Double),
         sa.Column("error", sa.Double, nullable=False),
         sa.Column("score", sa.JSON, nullable=False),
         sa.Column("created_at", Time, nullable=False),
-        sa.PrimaryKeyConstraint("dataset_id", "number"),
+        sa.PrimaryKeyConstraint("family", "number"),
     )
     op.create_table(
         "worker",

@@ -23,7 +23,7 @@ def sign_in(client, db):
 
 @sqlite_only
 @pytest.mark.parametrize("headers", [{}, bearer("wrong"), {"Cookie": "justright_session_8000=x"}])
-def test_every_route_but_three_needs_a_credential(app, stranger, headers):
+def test_every_route_but_four_needs_a_credential(app, stranger, headers):
     routes = [
         (method, route.path)
         for route in iter_route_contexts(app.routes)
@@ -32,10 +32,10 @@ def test_every_route_but_three_needs_a_credential(app, stranger, headers):
     assert {("POST", "/api/v1/datasets"), ("GET", "/"), ("GET", "/openapi.json")} < set(routes)
 
     for method, path in routes:
-        if path in ("/healthz", "/sign-in") or path.startswith("/static/"):
+        if path in ("/healthz", "/livez", "/sign-in") or path.startswith("/static/"):
             continue
         response = stranger.request(method, re.sub(r"{.*?}", "x", path), headers=headers)
-        if path.startswith("/api/") or path == "/openapi.json":
+        if path.startswith("/api/") or path in ("/openapi.json", "/metrics"):
             assert response.status_code == 401, path
             assert response.headers["content-type"] == "application/problem+json"
         else:
