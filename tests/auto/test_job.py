@@ -50,7 +50,7 @@ def test_auto_works_on_images(bench):
     assert ok(bench.reveal(job))["loss"] < 1
 
 
-def test_a_second_attempt_drops_the_runs_of_the_first(bench):
+def test_a_second_attempt_drops_the_runs_that_it_would_not_have_chosen(bench):
     job_id = submit(bench, bench.shops("label"))
     with bench.services.engine.begin() as tx:
         lease = tasks.take(tx, *tasks.queued_of_job(tx, job_id), "gone", 10)

@@ -1,7 +1,7 @@
 """A staged job whose worker is the test, on a running service."""
 
 from justright.spec.runs import RunSpec
-from justright.store import jobs, lifecycle, progress, tasks
+from justright.store import jobs, lifecycle, progress, runs, tasks
 from justright.store.database import connect
 from tests.service.helpers import a_point, an_outcome
 from tests.support.service import settings_from
@@ -31,9 +31,12 @@ class ScriptedJob:
         return run_ids
 
     def start_again(self):
+        """As an attempt that decides otherwise than the last, and so voids its stages."""
         with self.db.begin() as tx:
             tasks.hand_back(tx, self.lease)
             self._take(tx)
+            void = [run.id for run in runs.stored_of_task(tx, self.lease.task_id)]
+            tasks.add_runs(tx, self.lease, [], in_place_of=void)
 
     def _take(self, tx):
         self.lease = tasks.take(tx, tasks.queued_of_job(tx, self.id)[0], "script", 600)

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from justright.engine.stepper import Stepper
+from justright.pipeline import finish
 from tests.cli.refusals import refusal
 from tests.lessons.helpers import taught
 from tests.service.helpers import problem_of, sqlite_only
@@ -47,13 +48,14 @@ def test_a_bad_lesson_is_refused_with_the_path_of_its_field(api, lesson, field, 
 @sqlite_only
 def test_a_cancel_stops_a_lesson_in_the_middle_of_training(api, queue, runner, monkeypatch):
     job_id, steps = submit(api, "ensembles").json()["id"], []
-    must_stop = runner._must_stop
 
-    def once_the_cancel_arrives(recorder):
-        return bool(steps) and wait_until(lambda: must_stop(recorder), "the cancel")
+    def finish_job(spec, trained, cancelled):
+        return finish.finish_job(
+            spec, trained, lambda: bool(steps) and wait_until(cancelled, "the cancel")
+        )
 
     monkeypatch.setattr(Stepper, "step_", lambda *_: steps.append(queue.cancel(job_id)))
-    monkeypatch.setattr(runner, "_must_stop", once_the_cancel_arrives)
+    monkeypatch.setattr("justright.worker.work.finish_job", finish_job)
     runner.run(queue.queued(job_id)[0])
 
     job = queue.job(job_id)

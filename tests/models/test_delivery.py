@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 from sklearn.metrics import confusion_matrix, log_loss
 
 from justright.app import model_desk
+from justright.engine.stepper import Stepper
 from justright.store import tasks, workers
 from justright.worker.reporter import StoreReporter
 from justright.worker.work import finish
@@ -69,18 +70,21 @@ def test_runs_of_different_networks_and_folds_make_a_weighted_ensemble(bench, re
 
 def test_a_cancelled_jobs_run_can_become_a_model(bench, classifier, monkeypatch):
     job_id = bench.submit(classifier["dataset_id"], **ENDLESS)
-    polls = iter(range(10**9))
+    step = Stepper.step_
 
-    def must_stop(_recorder):
-        return next(polls) > 30 and bench.api.post(f"/jobs/{job_id}/cancel").is_success
+    def cancelling_step(stepper, batch, index):
+        if index == 30:
+            ok(bench.api.post(f"/jobs/{job_id}/cancel"))
+        step(stepper, batch, index)
 
-    monkeypatch.setattr(bench.runner, "_must_stop", must_stop)
+    monkeypatch.setattr(Stepper, "step_", cancelling_step)
     with bench.services.engine.begin() as tx:  # only a live worker gets to wind its task down
         workers.beat(tx, replace(WORKER, id=bench.runner.worker_id))
     bench.runner.run(*bench.queued(job_id))
     job = bench.get(f"/jobs/{job_id}")
-    assert (job["state"], job["model_id"]) == ("cancelled", None)
-    assert numbers(bench.predict({"model_id": ok(bench.combine(job))["id"]}, ROW)).shape == (1, 3)
+    combined = numbers(bench.predict({"model_id": ok(bench.combine(job))["id"]}, ROW))
+    assert (job["state"], combined.shape) == ("cancelled", (1, 3))
+    np.testing.assert_array_equal(numbers(bench.predict(job, ROW)), combined)
 
 
 def test_runs_that_cannot_be_combined_are_refused_with_the_cause(bench, classifier, regressor):

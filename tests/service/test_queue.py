@@ -6,10 +6,10 @@ import pytest
 
 from justright.errors import Conflict
 from justright.spec.runs import RunSpec
-from justright.store import events, jobs, sweeping, tasks, workers
+from justright.store import events, jobs, progress, sweeping, tasks, workers
 from justright.store.tasks import LeaseLost
 from justright.worker.heartbeat import Heartbeat
-from tests.service.helpers import RESULT, SPEC, WORKER, at_once
+from tests.service.helpers import RESULT, SPEC, WORKER, an_outcome, at_once
 
 
 def test_job_finishes_only_after_every_pack(queue):
@@ -72,18 +72,20 @@ def test_replaced_worker_can_write_nothing(queue, db):
     assert stalled.folder != successor.folder
 
 
-def test_second_attempt_leaves_no_point_of_the_first(queue, db):
+def test_second_attempt_keeps_the_points_of_the_first_up_to_where_it_ends(queue, db):
     job_id = queue.submit()
     queue.record(queue.claim(job_id), 1, 2, 3, val_loss=9.0)
     queue.expire_leases()
     sweeping.requeue_expired(db, max_attempts=3)
     assert queue.job(job_id).state == "queued"
 
-    queue.record(queue.claim(job_id), 1, 2, val_loss=0.5)
+    queue.record(lease := queue.claim(job_id), 2, 3, 4, val_loss=0.5)
 
-    assert queue.curve(job_id)["val_loss"] == [0.5, 0.5]
+    assert queue.curve(job_id)["val_loss"] == [9, 9, 9, 0.5]
     (run,) = queue.job(job_id).runs
-    assert (run.state, run.epoch, run.best_epoch) == ("running", 2, 2)
+    assert (run.state, run.epoch, run.best_epoch) == ("running", 4, 4)
+    queue.do(progress.record, lease, [progress.RunEnded(run.id, an_outcome("cancelled", 2), {})])
+    assert (queue.curve(job_id)["epoch"], queue.job(job_id).runs[0].epoch) == ([1, 2], 2)
 
 
 def test_renewed_lease_is_left_alone(queue, db):
@@ -139,15 +141,15 @@ def test_worker_just_back_from_an_outage_expires_no_lease(queue, db, settings):
 def test_only_unanswered_wake_ups_are_resent(queue):
     waiting, running = queue.submit(), queue.submit()
     queue.claim(running)
-    assert queue.do(sweeping.take_unanswered, 3600) == []
-    assert queue.do(sweeping.take_unanswered, 0) == queue.queued(waiting)
+    assert queue.do(sweeping.take_unanswered, 3600, WORKER.id) == []
+    assert queue.do(sweeping.take_unanswered, 0, WORKER.id) == queue.queued(waiting)
 
 
 def test_silent_worker_no_longer_counts(queue):
     queue.do(workers.beat, WORKER)
-    assert (queue.do(workers.count_alive), queue.do(workers.largest_memory)) == (1, 2**33)
+    assert queue.do(workers.largest_memory) == 2**33
     queue.silence_workers()
-    assert (queue.do(workers.count_alive), queue.do(workers.largest_memory)) == (0, None)
+    assert queue.do(workers.largest_memory) is None
 
 
 def test_batch_written_twice_doubles_nothing(queue):

@@ -78,7 +78,7 @@ def test_every_open_stream_gets_every_point_before_the_end(queue, db):
         assert (states[0], states.index("succeeded")) == ("queued", len(seen) - 1)
 
 
-def test_stream_tells_of_a_dead_worker_and_starts_over_with_the_next(queue, db):
+def test_stream_tells_of_a_dead_worker_and_repeats_no_point_with_the_next(queue, db):
     job_id = queue.submit()
     queue.record(queue.claim(job_id), 1, 2)
 
@@ -89,7 +89,7 @@ def test_stream_tells_of_a_dead_worker_and_starts_over_with_the_next(queue, db):
         assert await read_until(stream, lambda event: event.data["workers_alive"] == 0)
         queue.expire_leases()
         sweeping.requeue_expired(db, max_attempts=3)
-        queue.record(queue.claim(job_id), 1)
-        assert epochs_in(await read_until(stream, lambda event: event.name == "point")) == [1]
+        queue.record(queue.claim(job_id), 1, 2, 3)
+        assert epochs_in(await read_until(stream, lambda event: event.name == "point")) == [3]
 
     asyncio.run(watch())
