@@ -6,11 +6,13 @@ from fastapi import FastAPI
 
 from justright.app import auth, health, metrics
 from justright.app.api import routes as api
+from justright.app.bodies import FORM_LIMITS
 from justright.app.dependencies import Services
 from justright.app.guard import Guard
 from justright.app.intake import DatasetIntake
 from justright.app.model_desk import ModelDesk
 from justright.app.observer import Observer
+from justright.app.open_streams import OpenStreams
 from justright.app.pages import assets, models
 from justright.app.pages import routes as pages
 from justright.app.poller import Poller
@@ -31,7 +33,7 @@ def create_app(settings: Settings) -> FastAPI:
         # These two pages load their scripts from a CDN.
         docs_url=None,
         redoc_url=None,
-        form_limits={"max_files": 1, "max_fields": 100},
+        form_limits=FORM_LIMITS,
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.services = Services(
@@ -45,7 +47,8 @@ def create_app(settings: Settings) -> FastAPI:
     )
     app.state.probes = health.probes_of(settings, dispatcher)
     app.state.metrics = metrics.Metrics(engine, poller)
-    app.add_middleware(Guard, settings=settings, engine=engine)
+    app.state.doorkeeper = auth.Doorkeeper(engine)
+    app.add_middleware(Guard, settings, app.state.doorkeeper, OpenStreams(settings, poller))
     app.add_middleware(Observer, metrics=app.state.metrics, routes=app.routes)
     handle_errors(app)
     for part in (health, metrics, auth, api, assets, pages, models):

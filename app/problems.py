@@ -1,6 +1,5 @@
 """Every error becomes problem+json under /api, and a page elsewhere."""
 
-import errno
 import json
 import logging
 from collections.abc import Mapping, Sequence
@@ -11,9 +10,17 @@ from fastapi.exceptions import RequestValidationError
 from sqlalchemy import exc as database
 from starlette.exceptions import HTTPException
 
+from justright.app.headers import security_headers
 from justright.app.pages.rendering import render
 from justright.app.validation import explain
-from justright.errors import Conflict, InvalidInput, JustrightError, NotFound, TooLarge
+from justright.errors import (
+    Conflict,
+    InvalidInput,
+    JustrightError,
+    NotFound,
+    TooLarge,
+    is_disk_full,
+)
 from justright.views import FieldError, Problem
 
 logger = logging.getLogger(__name__)
@@ -43,20 +50,23 @@ def problem(
         response = Response(json.dumps(body), status, media_type=MEDIA_TYPE)
     else:
         response = render(request, "error.html", body, status)
-    response.headers.update(headers or {})
+    # The answer to an unexpected error is sent from outside the guard, which adds these to others.
+    response.headers.update({**security_headers(request), **(headers or {})})
     return response
 
 
 def handle_errors(app: FastAPI) -> None:
     app.exception_handler(JustrightError)(_own_error)
     app.exception_handler(RequestValidationError)(_invalid_request)
-    app.exception_handler(HTTPException)(_http_error)
+    app.exception_handler(HTTPException)(http_error)
     app.exception_handler(database.OperationalError)(database_unavailable)
     app.exception_handler(database.TimeoutError)(database_unavailable)
     app.exception_handler(Exception)(_unexpected)
 
 
 async def database_unavailable(request: Request, error: Exception) -> Response:
+    if is_disk_full(error):
+        return _disk_full(request)
     logger.warning("The database does not answer: %s", getattr(error, "orig", error))
     detail = "The database does not answer. Try again in a moment."
     return problem(request, 503, detail, headers={"Retry-After": "2"})
@@ -75,7 +85,9 @@ async def _invalid_request(request: Request, error: RequestValidationError) -> R
     return problem(request, 422, " ".join(sentences), errors)
 
 
-async def _http_error(request: Request, error: HTTPException) -> Response:
+async def http_error(request: Request, error: HTTPException) -> Response:
+    if is_disk_full(error.__cause__):  # FastAPI calls any failure to take a body in a bad request
+        return _disk_full(request)
     path = request.scope["path"]
     plainer = {404: f"There is nothing at {path}.", 405: f"{path} takes no {request.method}."}
     detail = plainer.get(error.status_code, error.detail)
@@ -83,6 +95,12 @@ async def _http_error(request: Request, error: HTTPException) -> Response:
 
 
 async def _unexpected(request: Request, error: Exception) -> Response:
-    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-        return problem(request, 507, "The server's disk is full.")
+    if is_disk_full(error):
+        return _disk_full(request)
     return problem(request, 500, "Something went wrong in the server. Its log says what.")
+
+
+def _disk_full(request: Request) -> Response:
+    logger.error("The disk is full")
+    detail = "The server's disk is full. Delete jobs or datasets, or add space, and try again."
+    return problem(request, 507, detail)

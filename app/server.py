@@ -6,8 +6,10 @@ import uvicorn
 
 from justright.app.main import create_app
 from justright.app.poller import Poller
+from justright.chores import repeating
 from justright.logs import start_logging
 from justright.settings import Settings
+from justright.store import tidying
 
 _GRACE_SECONDS = 5
 
@@ -34,6 +36,14 @@ def serve(settings: Settings, host: str, port: int) -> None:
         log_config=None,
         access_log=False,
         server_header=False,
+        forwarded_allow_ips=settings.trusted_proxies,
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
-    _Server(config, app.state.services.poller).run()
+    shared = app.state.services
+
+    def tidy() -> None:
+        tidying.tidy_cache(shared.engine, shared.artifacts, settings.cache_size)
+        tidying.empty_trash(shared.engine, shared.artifacts)
+
+    with repeating("tidying of files", tidy, tidying.TIDY_SECONDS):
+        _Server(config, shared.poller).run()

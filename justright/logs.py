@@ -2,38 +2,21 @@
 
 import json
 import logging
-import os
-import re
 import sys
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime
-from urllib.parse import unquote
+from functools import partial
 
 from justright.printable import printable
+from justright.redaction import hide_secrets
 from justright.settings import Settings
 
 logger = logging.getLogger(__name__)
 
 _fields: ContextVar[Mapping[str, object]] = ContextVar("log_fields")
-
-_HIDDEN = "***"
-_URL_PASSWORD = r"(://[^\s/:]{0,256}:)(\S{1,256})(?=@)"
-# The first group of each is what stays.
-_SECRET_SHAPES = [
-    re.compile(shape, re.IGNORECASE)
-    for shape in (
-        r"()jr_[0-9a-f]{16,}",
-        r"(Bearer )[^\s'\"]+",
-        r"((?:[?&]code|token|password|secret|signature|credential|_key)=)[^\s&'\"]+",
-        _URL_PASSWORD,
-    )
-]
-_SECRET_VARIABLES = ("PGPASSWORD", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "HF_TOKEN")
-# Hiding every "a" would spoil the log and give the password away.
-_SHORTEST_SECRET = 6
 
 
 @contextmanager
@@ -67,7 +50,7 @@ class LineFormatter(logging.Formatter):
     def __init__(self, settings: Settings, fields: Mapping[str, object]) -> None:
         super().__init__()
         self._fields = fields
-        self._secrets = _secrets_of(settings)
+        self._hide_secrets = partial(hide_secrets, settings=settings)
         usual = "text" if sys.stderr.isatty() else "json"
         self._as_json = (settings.log_format or usual) == "json"
 
@@ -88,23 +71,3 @@ class LineFormatter(logging.Formatter):
         first = " ".join([time, record.levelname, message, *pairs])
         # A traceback quotes users' text, so none of its lines may look like a record.
         return "\n  | ".join(map(printable, [first, *trace.splitlines()]))
-
-    def _hide_secrets(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, _HIDDEN)
-        for shape in _SECRET_SHAPES:
-            text = shape.sub(rf"\1{_HIDDEN}", text)
-        return text
-
-
-def _secrets_of(settings: Settings) -> list[str]:
-    """Those that this process was given, which can have any shape. The longest come first."""
-    urls = f"{settings.database_url} {settings.broker_url} {settings.storage_url}"
-    passwords = [password for _, password in re.findall(_URL_PASSWORD, urls)]
-    secrets = {
-        *passwords,
-        *map(unquote, passwords),
-        *(os.environ.get(name, "") for name in _SECRET_VARIABLES),
-        settings.token.get_secret_value() if settings.token else "",
-    }
-    return sorted((each for each in secrets if len(each) >= _SHORTEST_SECRET), key=len)[::-1]

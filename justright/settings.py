@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal
 from pydantic import ByteSize, Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+SHORTEST_SAFE_TOKEN = 16
+
 
 class UploadLimits(BaseSettings):
     """The reader's part of the settings."""
@@ -26,12 +28,16 @@ class Settings(UploadLimits):
     database_url: str | None = Field(default=None, repr=False)
     broker_url: str | None = Field(default=None, repr=False)
     storage_url: str | None = Field(default=None, repr=False)
+    cache_size: ByteSize = Field(default=ByteSize(20 * 2**30), ge=0)
     token: SecretStr | None = None
     url: str = "http://127.0.0.1:8000"
     allowed_hosts: Annotated[list[str], NoDecode] = []
+    trusted_proxies: str = "127.0.0.1,::1"
+    max_streams: int = Field(default=800, ge=2)
     max_upload_size: ByteSize = Field(default=ByteSize(4 * 2**30), gt=0)
     backbones: Annotated[list[str], NoDecode] = ["facebook/dinov2-small", "microsoft/resnet-50"]
     lease_seconds: float = Field(default=15, ge=2, le=86_400)
+    stall_seconds: float = Field(default=1800, ge=2, le=1_000_000)
     max_attempts: int = Field(default=3, ge=1)
     log_level: Literal["debug", "info", "warning", "error"] | None = None
     log_format: Literal["json", "text"] | None = None

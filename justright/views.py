@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, computed_field
 
 from justright.curve import Markers, Point, RunOutcome
 from justright.data.info import DatasetInfo
@@ -14,6 +14,7 @@ from justright.spec.jobs import JobSpec
 
 JobState = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 RunState = Literal[JobState, "diverged"]
+Deletable = Literal["job", "model", "dataset"]
 FINISHED: frozenset[JobState] = frozenset({"succeeded", "failed", "cancelled"})
 
 
@@ -66,6 +67,7 @@ class JobSummary(BaseModel):
     dataset_id: str | None
     dataset_name: str | None
     spec: JobSpec
+    submitted_by: str | None = Field(default=None, description="The name of the token.")
     certify_number: int | None = Field(
         default=None, description="Counts the certify jobs on one file and target, from 1."
     )
@@ -73,6 +75,7 @@ class JobSummary(BaseModel):
     model_id: str | None
     error: str | None = Field(description="Why the job failed.")
     cancel_requested: bool
+    queue_place: int | None = Field(default=None, description="While it is queued. 1 is next.")
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
@@ -80,11 +83,60 @@ class JobSummary(BaseModel):
 
 class Job(JobSummary):
     runs: list[Run]
-    workers_alive: int = Field(description="With none, an unfinished job waits.")
+    workers_alive: int = Field(description="Those that may take it. With none, it waits.")
+
+    @computed_field(description="Why nothing of it is running, in words.")  # type: ignore[prop-decorator]
+    @property
+    def waiting(self) -> str | None:
+        if self.state in FINISHED:
+            return None
+        if self.workers_alive:
+            return f"Queued, at place {self.queue_place}" if self.queue_place else None
+        if self.spec.device == "gpu":
+            return "No GPU worker is alive, so it waits. On a host with a GPU: justright worker"
+        return "No worker is alive yet. If none is starting, run: justright worker"
+
+
+class WorkerStatus(BaseModel):
+    """One process that trains."""
+
+    id: str
+    host: str
+    pid: int
+    device: str = Field(description="cpu, or a GPU such as cuda:0.")
+    threads: int
+    memory_bytes: int = Field(description="Of its device.")
+    state: Literal["busy", "idle", "silent"] = Field(description="Silent: it may be dead.")
+    job_id: str | None
+    job_kind: str | None
+    dataset_name: str | None
+    heartbeat_at: datetime
+    silent_seconds: float = Field(description="Since that heartbeat, by the database's clock.")
 
 
 class PointEvent(Point):
     run_id: str
+
+
+class Token(BaseModel):
+    """A token or a sign-in link, without its secret."""
+
+    id: str
+    name: str
+    kind: Literal["token", "setting", "link"] = Field(description="A setting is JUSTRIGHT_TOKEN.")
+    read_only: bool
+    made_by: str | None = Field(description="The name of the token that made it, if any did.")
+    created_at: datetime
+    used_at: datetime | None = Field(description="Its last use, to within a minute.")
+    revoked_at: datetime | None
+
+    @property
+    def access(self) -> str:
+        return "revoked" if self.revoked_at else "read-only" if self.read_only else "read-write"
+
+
+class NewToken(Token):
+    secret: str = Field(description="Send it as 'Authorization: Bearer SECRET'.")
 
 
 class FieldError(BaseModel):

@@ -5,14 +5,15 @@ from os import SEEK_END
 from typing import IO
 
 from anyio import to_thread
-from fastapi import APIRouter, Request
+from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
 from justright.app.api import predictions
+from justright.app.auth import Calling
 from justright.app.dependencies import Database, Limit, Offset, Shared
 from justright.certificates import Certificate, Verification
 from justright.models import SUFFIXES, ChosenRuns, DownloadFormat, Model, ModelSummary, Revealed
-from justright.store import models
+from justright.store import deleting, models
 
 router = APIRouter(prefix="/models", tags=["models"])
 router.include_router(predictions.router)
@@ -44,18 +45,24 @@ def get_model(model_id: str, db: Database) -> Model:
         return models.get(tx, model_id)
 
 
+@router.delete("/{model_id}", status_code=204)
+def delete_model(model_id: str, shared: Shared) -> None:
+    """Delete it with its files. 409 while a job compresses it. Its test reveals stay on record."""
+    deleting.remove(shared.engine, shared.artifacts, deleting.model_rows, model_id)
+
+
 @router.post("/{model_id}/test")
-async def reveal_test_score(model_id: str, request: Request, shared: Shared) -> Revealed:
+async def reveal_test_score(model_id: str, caller: Calling, shared: Shared) -> Revealed:
     """Score the model on the sealed test rows. Every call is recorded on the dataset."""
-    desk, caller = shared.desk, request.state.caller
-    return await to_thread.run_sync(desk.reveal, model_id, caller, limiter=desk.long_work)
+    desk = shared.desk
+    return await to_thread.run_sync(desk.reveal, model_id, caller.name, limiter=desk.long_work)
 
 
 @router.post("/{model_id}/verify")
 async def verify_certificate(
     model_id: str, shared: Shared, certificate: Certificate | None = None
 ) -> Verification:
-    """Work the model's certificate out again, or the one that is sent. It reads no test rows."""
+    """Work the model's bound out again, or a certificate that is sent. It reads no test rows."""
     desk = shared.desk
     return await to_thread.run_sync(desk.verify, model_id, certificate, limiter=desk.long_work)
 

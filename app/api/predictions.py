@@ -9,8 +9,8 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError, WithJsonSchema
 from starlette.datastructures import UploadFile
 
+from justright.app.bodies import FORM_LIMITS, brings_file
 from justright.app.dependencies import Shared
-from justright.app.guard import brings_file
 from justright.errors import InvalidInput
 from justright.predictions import (
     WARNINGS_HEADER,
@@ -52,7 +52,7 @@ async def predict(model_id: str, request: Request, shared: Shared) -> Response:
     """One prediction for each row or image, in order. Options may also be in the query."""
     desk, query = shared.desk, dict(request.query_params)
     if brings_file(request):
-        async with request.form(max_files=1, max_fields=100) as form:
+        async with request.form(**FORM_LIMITS) as form:
             missing = form.getlist("missing") or request.query_params.getlist("missing")
             upload = _checked(PredictFile, {**query, **form, "missing": missing})
             return await to_thread.run_sync(

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Request
 from fastapi.security import HTTPBearer
 
 from justright.app import problems
-from justright.app.api import datasets, jobs, lessons, models, runs, uploads
+from justright.app.api import datasets, jobs, lessons, models, runs, tokens, uploads, workers
 from justright.views import FieldError, Problem
 
 
@@ -33,7 +33,9 @@ router.include_router(jobs.router)
 router.include_router(lessons.router)
 router.include_router(models.router)
 router.include_router(runs.router)
+router.include_router(tokens.router)
 router.include_router(uploads.router)
+router.include_router(workers.router)
 
 
 @router.get("/openapi.json", include_in_schema=False)

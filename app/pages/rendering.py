@@ -31,6 +31,7 @@ templates.filters.update(thousands="{:,}".format, figure=_figure, size=size_text
 def render(
     request: Request, template: str, context: dict[str, Any], status_code: int = 200
 ) -> Response:
-    page = templates.get_template(template).render(context, path=request.url.path)
+    caller = getattr(request.state, "caller", None)
+    page = templates.get_template(template).render(context, path=request.url.path, visitor=caller)
     # Pages show the state of the moment, so Back must not bring up an old copy.
     return HTMLResponse(page, status_code, headers={"Cache-Control": "no-store"})

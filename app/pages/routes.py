@@ -3,19 +3,20 @@
 from fastapi import APIRouter, Request, Response
 
 from justright.app.dependencies import Database
-from justright.app.pages import dataset_pages, job_pages, new_job
+from justright.app.pages import dataset_pages, job_pages, new_job, token_page
 from justright.app.pages.cards import INDEX, card_titles, find_card
 from justright.app.pages.paging import PageNumber, page_of
 from justright.app.pages.rendering import render
 from justright.app.pages.settings_text import headline, lesson_fields
 from justright.data.samples import SAMPLES
 from justright.spec.jobs import LessonJob
-from justright.store import jobs
+from justright.store import jobs, turns, workers
 
 router = APIRouter(include_in_schema=False)
 router.include_router(new_job.router)  # first, or "new" would be read as a job's id
 router.include_router(job_pages.router)
 router.include_router(dataset_pages.router)
+router.include_router(token_page.router)
 
 
 @router.get("/")
@@ -25,6 +26,13 @@ def jobs_page(request: Request, db: Database, page: PageNumber = 1) -> Response:
     if page == 1 and not listed.rows:
         return render(request, "welcome.html", {"samples": SAMPLES.values()})
     return render(request, "jobs.html", {"page": listed, "headline": headline})
+
+
+@router.get("/workers")
+def workers_page(request: Request, db: Database) -> Response:
+    with db.begin() as tx:
+        context = {"workers": workers.list_all(tx), "queued": len(turns.places(tx))}
+    return render(request, "workers.html", context)
 
 
 @router.get("/lessons")

@@ -12,13 +12,16 @@ from justright.cli import (
     dataset,
     decompress,
     inspect,
+    jobs,
     lesson,
     models,
     predict,
     service,
     study,
+    tokens,
     train,
     verify,
+    workers,
 )
 from justright.cli.errors import one_line_errors
 from justright.cli.run_options import EPILOG
@@ -31,8 +34,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (service.up, service.server, service.worker, service.migrate, service.token):
+for command in (service.up, service.server, service.worker, service.migrate):
     app.command()(command)
+app.add_typer(tokens.app)
 app.command(epilog=EPILOG)(train.train)
 app.command(epilog=EPILOG)(study.study)
 for on_models in (predict.predict, models.test, models.download, models.combine):
@@ -42,6 +46,9 @@ app.command()(compress.compress)
 app.command(epilog=EPILOG)(certify.certify)
 app.command()(verify.verify)
 app.command()(lesson.lesson)
+for on_jobs in (jobs.jobs, jobs.follow, jobs.cancel, jobs.resume, jobs.clone, jobs.delete):
+    app.command()(on_jobs)
+app.command()(workers.workers)
 app.command()(inspect.inspect)
 app.command()(dataset.dataset)
 app.command()(decompress.decompress)

@@ -1,4 +1,4 @@
-"""The commands that run the service: up, server, worker, migrate and token."""
+"""The commands that run the service: up, server, worker and migrate."""
 
 import os
 import shlex
@@ -14,6 +14,7 @@ from justright.cli.ports import LOOPBACK, free_port, is_healthy
 from justright.cli.slots import CORES_PER_SLOT, machine_slots
 from justright.cli.supervisor import supervising
 from justright.cli.terminal import say
+from justright.cli.tokens import prepare_first_token
 from justright.errors import JustrightError
 from justright.logs import start_logging
 from justright.settings import Settings
@@ -32,7 +33,7 @@ Slots = Annotated[
 def up(port: Port = 8000, slots: Slots = None) -> None:
     """Start the server and the workers, and print a sign-in link."""
     from justright.cli.database import open_database
-    from justright.store.tokens import create_sign_in_code, ensure_first_token
+    from justright.store.tokens import create_sign_in_code
 
     # For the children too. A line for every request would scroll the link away.
     for name, quiet in {"JUSTRIGHT_LOG_LEVEL": "warning", "JUSTRIGHT_LOG_FORMAT": "text"}.items():
@@ -43,7 +44,7 @@ def up(port: Port = 8000, slots: Slots = None) -> None:
     port = free_port(LOOPBACK, port, "up")
     with supervising() as supervisor:
         with open_database(settings, migrate=True) as engine:
-            first_token = ensure_first_token(engine, settings)
+            first_token = prepare_first_token(engine, settings)
             server = supervisor.start_server(LOOPBACK, port)
             supervisor.start_workers(machine_slots(slots))
             supervisor.watch(until=lambda: not server.alive or is_healthy(port), every_s=0.02)
@@ -62,13 +63,12 @@ def server(
     """Serve the pages and the REST API, with no worker."""
     from justright.app.server import serve
     from justright.cli.database import open_database
-    from justright.store.tokens import ensure_first_token
 
     settings = Settings()
     check_broker_url(settings)
     port = free_port(host, port, "server")
     with open_database(settings, migrate=False) as engine:
-        first_token = ensure_first_token(engine, settings)
+        first_token = prepare_first_token(engine, settings)
     say(f"Serving on {host}, port {port}. Sign in there with a token.")
     _say_how_to_get_a_token(first_token)
     serve(settings, host, port)
@@ -106,17 +106,6 @@ def migrate() -> None:
 
     with open_database(Settings(), migrate=True):
         say("The database is up to date.")
-
-
-def token(
-    name: Annotated[str, typer.Option(help="What the token is for.")] = "command line",
-) -> None:
-    """Print a new token: export JUSTRIGHT_TOKEN=$(justright token)"""
-    from justright.cli.database import open_database
-    from justright.store.tokens import create_token
-
-    with open_database(Settings(), migrate=False) as engine:
-        say(create_token(engine, name))
 
 
 def _say_how_to_get_a_token(first_token: str | None) -> None:

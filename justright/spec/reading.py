@@ -1,10 +1,10 @@
 """What the reader decides about a file, and how a user overrules it."""
 
 import codecs
-import json
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field, field_validator
+from pydantic_core import from_json
 
 from justright.spec.base import Spec
 
@@ -78,7 +78,7 @@ class ReadOptions(SpellingOptions):
     @field_validator("kinds", mode="before")
     @classmethod
     def _from_json(cls, kinds: Any) -> Any:
-        return json.loads(kinds or "{}") if isinstance(kinds, str) else kinds
+        return from_json(kinds or "{}") if isinstance(kinds, str) else kinds
 
 
 class Reading(BaseModel):

@@ -7,12 +7,12 @@ from sqlalchemy import Connection, insert, select, update
 from justright.errors import Conflict, NotFound
 from justright.spec.certify import CertifyJob
 from justright.spec.compress import CompressJob
-from justright.spec.jobs import JobSpec
+from justright.spec.jobs import JobSpec, LessonJob
 from justright.spec.labels import baseline_of
 from justright.spec.runs import RunSpec
-from justright.store import models, runs, workers
+from justright.store import datasets, families, models, runs, turns, workers
 from justright.store.sql import insert_if_new, new_id
-from justright.store.tables import certify_count, dataset, job, task
+from justright.store.tables import dataset, job, task
 from justright.views import Job, JobSummary
 
 _SUMMARIES = select(job, dataset.c.name.label("dataset_name")).select_from(job.outerjoin(dataset))
@@ -23,6 +23,7 @@ def create(
     spec: JobSpec,
     packs: Sequence[Sequence[RunSpec]],
     idempotency_key: str | None = None,
+    submitted_by: str | None = None,
 ) -> Job:
     """Queue a job: a task for each pack, and one that finishes it."""
     job_id = new_id()
@@ -30,9 +31,11 @@ def create(
         "id": job_id,
         "kind": spec.kind,
         "state": "queued",
-        "dataset_id": dataset_of(tx, spec),
+        "dataset_id": hold_inputs(tx, spec),
+        "device": spec.device,
         "spec": spec,
         "idempotency_key": idempotency_key,
+        "submitted_by": submitted_by,
     }
     tx.execute(insert_if_new(tx, job).values(row))
     # With a key, this finds the row above, or that of a simultaneous request that got in first.
@@ -45,10 +48,14 @@ def create(
     return get(tx, job_id)
 
 
-def dataset_of(tx: Connection, spec: JobSpec) -> str | None:
+def hold_inputs(tx: Connection, spec: JobSpec) -> str | None:
+    """Keep what the job reads from being deleted until the commit. Returns its dataset's id."""
+    if isinstance(spec, LessonJob):
+        return None
     if isinstance(spec, CompressJob):
-        return models.get(tx, spec.model_id).dataset_id
-    return getattr(spec, "dataset_id", None)
+        datasets.hold(tx, models.dataset_of(tx, spec.model_id))
+        return models.dataset_of(tx, spec.model_id)  # which may have been deleted meanwhile
+    return str(datasets.hold(tx, spec.dataset_id).id)
 
 
 def find_repeat(tx: Connection, spec: JobSpec, idempotency_key: str | None) -> Job | None:
@@ -72,13 +79,19 @@ def get(tx: Connection, job_id: str) -> Job:
     row = tx.execute(_SUMMARIES.where(job.c.id == job_id)).mappings().first()
     if row is None:
         raise no_such_job(job_id)
-    details = {"runs": runs.of_job(tx, job_id), "workers_alive": workers.count_alive(tx)}
+    details = {
+        "runs": runs.of_job(tx, job_id),
+        "workers_alive": len(workers.crews(tx)[row["device"]]),
+        "queue_place": turns.places(tx).get(job_id) if row["state"] == "queued" else None,
+    }
     return Job.model_validate({**row, **details})
 
 
 def list_recent(tx: Connection, limit: int = 50, offset: int = 0) -> list[JobSummary]:
     query = _SUMMARIES.order_by(job.c.created_at.desc(), job.c.id).limit(limit).offset(offset)
-    return [JobSummary.model_validate(dict(row)) for row in tx.execute(query).mappings()]
+    rows = tx.execute(query).mappings().all()
+    places = turns.places(tx) if any(row["state"] == "queued" for row in rows) else {}
+    return [JobSummary(**row, queue_place=places.get(row["id"])) for row in rows]
 
 
 def no_such_job(job_id: str) -> NotFound:
@@ -86,12 +99,7 @@ def no_such_job(job_id: str) -> NotFound:
 
 
 def _number_certify_job(tx: Connection, job_id: str, dataset_id: str) -> None:
-    """Datasets of one file and target hold the same rows, so they share the count."""
-    family = tx.scalar(select(dataset.c.family).where(dataset.c.id == dataset_id))
-    tx.execute(insert_if_new(tx, certify_count).values(family=family, jobs=0))
-    count = certify_count.c
-    raised = update(certify_count).where(count.family == family).values(jobs=count.jobs + 1)
-    number = tx.scalar(raised.returning(count.jobs))
+    number = families.count_one(tx, datasets.hold(tx, dataset_id).family, "certify_jobs")
     tx.execute(update(job).where(job.c.id == job_id).values(certify_number=number))
 
 

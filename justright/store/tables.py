@@ -49,11 +49,16 @@ def _point_column(name: str, annotation: Any) -> Column[Any]:
 credential = Table(
     "credential",
     metadata,
-    Column("hash", CleanText, primary_key=True),
+    Column("id", CleanText, primary_key=True),
+    Column("hash", CleanText, nullable=False, unique=True),
     Column("kind", CleanText, nullable=False),
     Column("name", CleanText, nullable=False),
-    # A session ends with the token that opened it.
-    Column("parent", CleanText, ForeignKey("credential.hash", ondelete="CASCADE")),
+    Column("read_only", Boolean, nullable=False, default=False),
+    Column("made_by", CleanText),
+    # A session ends with the token or link that opened it.
+    Column("parent", CleanText, ForeignKey("credential.id", ondelete="CASCADE")),
+    Column("used_at", UtcTime),
+    Column("revoked_at", UtcTime),
     Column("created_at", UtcTime, nullable=False, default=now()),
     Column("expires_at", UtcTime),
 )
@@ -116,6 +121,7 @@ job = Table(
     Column("spec", Document, nullable=False),
     Column("device", CleanText, nullable=False, default="auto"),
     Column("idempotency_key", CleanText, unique=True),
+    Column("submitted_by", CleanText),
     Column("certify_number", Integer),
     Column("result", Document),
     Column("model_id", CleanText),

@@ -17,10 +17,15 @@ def _belongs_to(table: str, index: bool = True) -> sa.Column[str]:
 def upgrade() -> None:
     op.create_table(
         "credential",
-        sa.Column("hash", sa.Text, primary_key=True),
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("hash", sa.Text, nullable=False, unique=True),
         sa.Column("kind", sa.Text, nullable=False),
         sa.Column("name", sa.Text, nullable=False),
-        sa.Column("parent", sa.Text, sa.ForeignKey("credential.hash", ondelete="CASCADE")),
+        sa.Column("read_only", sa.Boolean, nullable=False),
+        sa.Column("made_by", sa.Text),
+        sa.Column("parent", sa.Text, sa.ForeignKey("credential.id", ondelete="CASCADE")),
+        sa.Column("used_at", Time),
+        sa.Column("revoked_at", Time),
         sa.Column("created_at", Time, nullable=False),
         sa.Column("expires_at", Time),
     )
@@ -67,6 +72,7 @@ def upgrade() -> None:
         sa.Column("spec", sa.JSON, nullable=False),
         sa.Column("device", sa.Text, nullable=False),
         sa.Column("idempotency_key", sa.Text, unique=True),
+        sa.Column("submitted_by", sa.Text),
         sa.Column("certify_number", sa.Integer),
         sa.Column("result", sa.JSON),
         sa.Column("model_id", sa.Text),

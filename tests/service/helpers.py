@@ -180,6 +180,10 @@ def epochs_in(events: Iterable[Event]) -> list[int]:
     return [event.data["epoch"] for event in events if event.name == "point"]
 
 
+def bearer(token) -> dict[str, str]:
+    return {"Authorization": f"Bearer {token}"}
+
+
 def problem_of(response, status: int) -> dict[str, Any]:
     assert response.status_code == status, response.text
     assert response.headers["content-type"] == "application/problem+json"

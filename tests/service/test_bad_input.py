@@ -1,8 +1,11 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sqlalchemy.exc import OperationalError
 
+from justright.app.bodies import json_depth
 from justright.spec.datasets import DatasetOptions
 from justright.store import tokens, workers
 from tests.service.helpers import DATASET, WORKER, problem_of, sqlite_only, toy_csv
@@ -124,6 +127,48 @@ def test_odd_bodies_never_break_the_server(api, queue):
     assert api.get("/jobs").json() == []
 
 
+def depth_of(value):
+    inner = list(value.values()) if isinstance(value, dict) else value
+    return 1 + max(map(depth_of, inner), default=0) if isinstance(inner, list) else 0
+
+
+TRICKY_TEXT = st.text('[]{}"\\a')
+
+
+@given(
+    st.recursive(TRICKY_TEXT, lambda inner: st.lists(inner) | st.dictionaries(TRICKY_TEXT, inner))
+)
+def test_depth_is_measured_outside_strings(value):
+    assert json_depth(json.dumps(value).encode()) == depth_of(value)
+
+
+@sqlite_only
+def test_deep_nesting_is_refused_wherever_json_is_read(api):
+    deep = b"[" * 33 + b"]" * 33
+    for path in ("/jobs", "/models/x/predict"):
+        for content in (deep, iter([deep[:20], deep[20:]])):
+            response = api.post(path, content=content, headers={"Content-Type": "application/json"})
+            assert "nested more than 32" in problem_of(response, 400)["detail"]
+    file = {"file": ("toy.csv", toy_csv())}
+    problem_of(api.post("/datasets", files=file, data={"kinds": "[" * 100_000}), 422)
+
+
+@sqlite_only
+def test_forms_and_other_bodies_are_limited(api, stranger):
+    file = ("file", ("toy.csv", toy_csv()))
+    for path in ("/datasets", "/models/x/predict"):
+        for excess, cause in (
+            ({"files": [file, file]}, "Too many files"),
+            ({"files": [file], "data": {"missing": ["?"] * 101}}, "Too many fields"),
+            ({"files": [file], "data": {"sheet": "x" * (2**20 + 1)}}, "maximum size"),
+        ):
+            assert cause in problem_of(api.post(path, **excess), 400)["detail"]
+    chunks = [b"a=" + b"x" * 2**19] * 3
+    form = {"Content-Type": "application/x-www-form-urlencoded"}
+    problem_of(api.post("/datasets", content=iter(chunks), headers=form), 413)
+    assert stranger.post("/sign-in", content=iter(chunks), headers=form).status_code == 413
+
+
 def test_unknown_ids_are_not_found(api):
     for name in ("nothing", "a%00b"):
         for path in ("datasets/%s", "jobs/%s", "jobs/%s/events", "runs/%s", "runs/%s/curve", "%s"):
@@ -157,5 +202,5 @@ def test_outage_of_the_database_is_a_503(api, monkeypatch):
     def refuse(*_):
         raise OperationalError("SELECT secret", {}, OSError("connection refused"))
 
-    monkeypatch.setattr(tokens, "name_of", refuse)
+    monkeypatch.setattr(tokens, "identify", refuse)
     assert "secret" not in problem_of(api.get("/jobs"), 503)["detail"]

@@ -49,3 +49,13 @@ export function clearInvalid(root) {
     control.removeAttribute("aria-errormessage");
   }
 }
+
+/** Let a button copy the element before it. */
+export function offerCopy(button) {
+  const lines = button.previousElementSibling;
+  button.hidden = !navigator.clipboard; // Browsers withhold it from plain HTTP on another host.
+  button.onclick = () => {
+    getSelection().selectAllChildren(lines); // It shows what was copied.
+    navigator.clipboard.writeText(lines.textContent).catch(() => (button.hidden = true));
+  };
+}

@@ -1,7 +1,7 @@
 // A model's page: draw its figures, reveal its test score when asked, and predict.
 
 import { post } from "../api.js";
-import { act, part } from "../dom.js";
+import { act, offerCopy, part } from "../dom.js";
 import { localMoment } from "../format.js";
 import { fetchPage } from "../navigation.js";
 import { showEmbeddedFigures } from "../plotly.js";
@@ -30,13 +30,4 @@ async function reveal(root, section, path) {
   for (const time of section.querySelectorAll("time")) time.textContent = localMoment(time.dateTime);
   section.focus({ preventScroll: true });
   showEmbeddedFigures(root, section);
-}
-
-function offerCopy(button) {
-  const lines = button.previousElementSibling;
-  button.hidden = !navigator.clipboard; // Browsers withhold it from plain HTTP on another host.
-  button.onclick = () => {
-    getSelection().selectAllChildren(lines); // It shows what was copied.
-    navigator.clipboard.writeText(lines.textContent).catch(() => (button.hidden = true));
-  };
 }
