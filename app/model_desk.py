@@ -73,15 +73,15 @@ class ModelDesk:
             return reveals.add(tx, predictor.info, score, caller)
 
     def verify(self, model_id: str, certificate: Certificate | None) -> Verification:
-        from justright.certify.verify import certificate_in, read_bundle, verify
+        from justright.certify.verify import bound_in, read_bundle, verify
 
         with self._engine.begin() as tx:
             model = models.get(tx, model_id)
             folder = datasets.folder_of(tx, model.dataset_id)
         files = read_bundle(self._local_folder(model_id))
-        own = certificate_in(files, f"Model {model_id}")
+        own = bound_in(files, f"Model {model_id}")
         data = self._artifacts.local_folder(folder)
-        return verify(certificate or own, files, data, model.certificate)
+        return verify(certificate or own, files, data, model)
 
     def predict_upload(
         self, model_id: str, file: UploadFile, options: PredictFileOptions

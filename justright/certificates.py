@@ -88,14 +88,19 @@ class CertifiedData(BaseModel):
     rows_sha256: str = Field(description="Of the non-test rows and their units.")
 
 
-class Certificate(Bound):
+class DatasetBound(Bound):
+    """A bound that names its data. A compressed model has one, from its file's length."""
+
+    dataset: CertifiedData
+
+
+class Certificate(DatasetBound):
     """A bound with all its inputs, from which `justright verify` works it out again."""
 
     format_version: Literal[1] = 1
     model_id: str = Field(max_length=100)
     model_sha256: str = Field(description="Of model.onnx, which is the predictor that it covers.")
     files_sha256: dict[str, str] = Field(description="Of the bundle's files, by name.")
-    dataset: CertifiedData
     settings: CertifyJob
     job_number: int = Field(ge=1, description="k: it came from the k-th certify job on this data.")
     prior_sigmas: list[float] = Field(description="One for all noisy layers, or one for each.")

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ByteSize, Field
 
-from justright.certificates import Bound
+from justright.certificates import DatasetBound
 
 
 def size_text(size: int) -> str:
@@ -31,7 +31,7 @@ class CompressedFile(BaseModel):
 
     bytes: int
     ratio: float = Field(description="The original's parameters at four bytes each, over `bytes`.")
-    bound: Bound | None = Field(default=None, description="From the file's length in bits.")
+    bound: DatasetBound | None = Field(default=None, description="From the file's length in bits.")
     why_no_bound: str | None = None
 
     @property

@@ -6,9 +6,9 @@ from hashlib import sha256
 
 import safetensors.numpy
 
-from justright.certificates import Certificate, CertifiedData, Evidence
+from justright.certificates import Certificate, Evidence
 from justright.certify import gaussian
-from justright.certify.bit_count import measure_file
+from justright.certify.bit_count import described, measure_file
 from justright.certify.evidence import Poll, measure
 from justright.certify.proof import Terms, prove
 from justright.certify.recipes import shares_of_delta
@@ -68,6 +68,7 @@ def terms_of(claim: Claim, pool: Pool) -> Terms:
         prior="data_free" if spec.is_data_free else "learnt",
         confidence=spec.confidence,
         split_by=pool.info.split_by,
+        suspicions=pool.info.suspicions,
         job_number=claim.job_number,
         share=shares_of_delta(spec)[claim.method],
         settings_bits=settings_bits(paid_for),
@@ -76,15 +77,13 @@ def terms_of(claim: Claim, pool: Pool) -> Terms:
 
 
 def write_certificate(claim: Claim, evidence: Evidence, files: Files, pool: Pool) -> Certificate:
-    hashes, dataset = hashes_of(files), pool.info
+    hashes = hashes_of(files)
     return Certificate(
         **dict(prove(evidence, terms_of(claim, pool))),
         model_id=claim.model_id,
         model_sha256=hashes[bundle.ONNX_FILE],
         files_sha256=hashes,
-        dataset=CertifiedData(
-            id=dataset.id, name=dataset.name, options=dataset.options, rows_sha256=pool.sha256
-        ),
+        dataset=described(pool),
         settings=claim.spec,
         job_number=claim.job_number,
         prior_sigmas=list(claim.sigmas),

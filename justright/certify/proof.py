@@ -1,12 +1,13 @@
 """From evidence to a bound. Every choice that could have seen the bound's rows is a cost here."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil, log
 
 from justright.analysis import bounds
 from justright.certificates import Bound, Cost, Evidence
-from justright.certify.wording import assumptions, statement
-from justright.data.info import SplitBy
+from justright.certify.wording import assumptions, doubts, statement
+from justright.data.info import SplitBy, Suspicion
 from justright.spec.certify import Method, Prior
 
 _SAMPLING_SHARE = 0.1  # of δ, for the Monte Carlo estimate
@@ -24,6 +25,7 @@ class Terms:
     share: float = 1.0  # of its job's δ
     settings_bits: float = 0.0
     sigma_bits: float = 0.0
+    suspicions: Sequence[Suspicion] = ()
 
 
 def prove(evidence: Evidence, terms: Terms) -> Bound:
@@ -44,11 +46,12 @@ def prove(evidence: Evidence, terms: Terms) -> Bound:
     # The lecture's bound on a posterior has no term of Maurer's.
     lecture_nats = nats - (bounds.maurer_cost(units) if evidence.draws else 0)
     vacuous = bound * most >= evidence.guessing_error
+    said = statement(bound * most, terms.confidence, vacuous, evidence)
     return Bound(
         bound=bound * most,
         confidence=terms.confidence,
         vacuous=vacuous,
-        statement=statement(bound * most, terms.confidence, vacuous, evidence),
+        statement=said + doubts(terms.suspicions),
         method=terms.method,
         prior=terms.prior,
         kl_form=kl_form * most,

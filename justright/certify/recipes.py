@@ -3,10 +3,12 @@
 from math import ceil
 from typing import Any
 
+from pydantic import ValidationError
+
 from justright.certify.sizes import FEWEST_UNITS, sizes_for
 from justright.data.info import DatasetInfo
 from justright.errors import InvalidInput
-from justright.spec.certify import CertifyJob, Method, checked_run
+from justright.spec.certify import CertifyJob, Method
 from justright.spec.networks import LeNet5, Linear, Mlp, NetworkSpec, Pretrained, ResNet
 from justright.spec.runs import RunSpec, Training
 
@@ -29,18 +31,19 @@ def first_run(spec: CertifyJob, dataset: DatasetInfo) -> RunSpec:
     _check_possible(spec, dataset)
     sizes = sizes_for(spec, _unit_count(dataset))
     network = spec.network or _network(spec, dataset.is_images)
-    training = spec.training or _training(spec, network, sizes.learnt or sizes.bound)
+    training = _changed(_training(spec, network, sizes.learnt or sizes.bound), spec)
     regularizers: Any = spec.regularizers
     if regularizers is None:
         regularizers = [] if spec.is_data_free else _regularizers(network, dataset)
     fields = {"network": network, "training": training, "regularizers": regularizers}
-    if training.schedule != "constant":
+    if training["schedule"] != "constant":
         # The falling rate gains most at its end, which patience would cut off.
-        fields["early_stopping"] = {"patience": training.max_epochs}
+        fields["early_stopping"] = {"patience": training["max_epochs"]}
     try:
-        return checked_run({"seed": spec.seed, **fields})
-    except ValueError as error:
-        raise InvalidInput(f"With the {network.type} that it would train: {error}.") from error
+        return RunSpec.model_validate({"seed": spec.seed, **fields})
+    except ValidationError as error:
+        problem = error.errors()[0]["msg"].removeprefix("Value error, ")
+        raise InvalidInput(f"With the {network.type} that it would train: {problem}.") from error
 
 
 def posterior_run(spec: CertifyJob, first: RunSpec, units: int) -> RunSpec:
@@ -50,10 +53,8 @@ def posterior_run(spec: CertifyJob, first: RunSpec, units: int) -> RunSpec:
         batch_size = min(256, units)
         epochs = min(_epochs(300, batch_size, units, 2, 30), training.max_epochs)
         training = _falling(epochs, batch_size, _POSTERIOR_RATE)
-    fixed = {"optimizer": "adam", "momentum": 0, "batch_scaling": False, "precision": "fp32"}
-    return RunSpec(
-        seed=spec.seed, network=first.network, training=training.model_copy(update=fixed)
-    )
+    training = training.model_copy(update={"precision": "fp32"})
+    return RunSpec(seed=spec.seed, network=first.network, training=training)
 
 
 def why_no_bound(dataset: DatasetInfo) -> str | None:
@@ -84,6 +85,11 @@ def _check_possible(spec: CertifyJob, dataset: DatasetInfo) -> None:
             "resnet keeps statistics of the rows that it trains on, which a data-free prior "
             "cannot cover. Use 'lenet5', a learnt prior, or the method bit_count."
         )
+    if spec.training_changes.get("optimizer", "adam") != "adam":
+        raise InvalidInput(
+            "With a data-free prior, Adam trains the noisy network. Leave the optimizer out, or "
+            "use a learnt prior or the method bit_count."
+        )
     if spec.regularizers:
         raise InvalidInput(
             "With a data-free prior, the bound itself regularizes the noisy network. "
@@ -110,6 +116,17 @@ def _training(spec: CertifyJob, network: NetworkSpec, rows: int) -> Training:
     if isinstance(network, Mlp | Linear):
         return _falling(_epochs(3000, batch_size, rows, 10, 60), batch_size, 0.01)
     return _falling(_epochs(6000, min(batch_size, 128), rows, 10, 40), min(batch_size, 128), 0.002)
+
+
+def _changed(recipe: Training, spec: CertifyJob) -> dict[str, Any]:
+    """The recipe's rate is for Adam, and how often it scores follows the epochs."""
+    changes = spec.training_changes
+    usual = _falling(
+        changes.get("max_epochs", recipe.max_epochs), recipe.batch_size, recipe.learning_rate
+    ).model_dump()
+    if changes.get("optimizer", "adam") != "adam":
+        del usual["learning_rate"]
+    return usual | changes
 
 
 def _regularizers(network: NetworkSpec, dataset: DatasetInfo) -> list[dict[str, Any]]:

@@ -6,6 +6,7 @@ They may have been chosen after a look at the bound's rows, in a study say. The 
 
 from decimal import Decimal
 from math import log2
+from types import NoneType
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel
@@ -32,19 +33,26 @@ def settings_bits(settings: BaseModel) -> float:
 
 def value_bits(value: Any, annotation: Any = None) -> float:
     """Of a value that is not its field's default. None is only ever a default."""
+    if options := _options(annotation):
+        return log2(len(options) - 1)
     match value:
-        case bool():
-            return 0
         case int() | float():
             return _number_bits(value)
-        case str() if get_origin(annotation) is Literal:
-            return log2(len(get_args(annotation)) - 1)
         case str():
             return (len(value.encode()) + 1) * log2(257)
         case tuple():
             return len(value) + 1 + sum(map(value_bits, value))
     choices = next((len(kinds) for kinds in _UNIONS if type(value) in kinds), 1)
     return log2(choices) + settings_bits(value)
+
+
+def _options(annotation: Any) -> tuple[Any, ...]:
+    """All that a field may be, if that is a short list."""
+    if get_origin(annotation) is Literal:
+        return get_args(annotation)
+    if NoneType in get_args(annotation) and (others := _options(get_args(annotation)[0])):
+        return (None, *others)
+    return (False, True) if annotation is bool else ()
 
 
 def _number_bits(number: float) -> float:

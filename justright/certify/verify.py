@@ -1,4 +1,4 @@
-"""Check a certificate against a model and its data, by working it out again."""
+"""Check a bound against a model and its data, by working it out again."""
 
 import zipfile
 from collections.abc import Iterator
@@ -10,8 +10,16 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from justright.certificates import Certificate, Check, Evidence, Verification, parse_certificate
+from justright.certificates import (
+    Certificate,
+    Check,
+    DatasetBound,
+    Evidence,
+    Verification,
+    parse_certificate,
+)
 from justright.certify import gaussian
+from justright.certify.bit_count import bound_from, measure_file
 from justright.certify.certificate import (
     Claim,
     Files,
@@ -25,7 +33,8 @@ from justright.compress.file import decode
 from justright.data.archives import refusing_damage
 from justright.data.building import build_dataset
 from justright.data.pool import Pool
-from justright.errors import Conflict
+from justright.errors import Conflict, InvalidInput
+from justright.models import ModelInfo
 from justright.serving import bundle
 from justright.serving.predictor import Predictor
 from justright.spec.networks import Pretrained
@@ -33,6 +42,18 @@ from justright.spec.networks import Pretrained
 # Another processor rounds differently, which can tip a row that lies on a boundary.
 _ERROR_TOLERANCE = 1e-4
 _ROUNDING = 1e-9
+
+# Each check's name and its fault. Each relies on those before it.
+Findings = Iterator[tuple[str, str | None]]
+_SHOWN = {
+    "Model": "Its files have their hashes.",
+    "Data": "The rows and their split are those that the bound names.",
+    "Conditions": "The preprocessing is that of the rows outside the bound.",
+    "File": "The model is the one that its compressed file decodes to.",
+    "Evidence": "Scored again on the bound's rows, the model gives the same evidence.",
+    "Arithmetic": "The bound follows from the evidence.",
+    "Record": "The certificate is the one that was issued with the model.",
+}
 
 
 def read_bundle(path: Path) -> dict[str, bytes]:
@@ -43,29 +64,38 @@ def read_bundle(path: Path) -> dict[str, bytes]:
         return {name: archive.read(name) for name in archive.namelist()}
 
 
-def certificate_in(files: Files, name: str) -> Certificate:
-    if bundle.CERTIFICATE_FILE not in files:
-        raise Conflict(f"{name} has no certificate. 'justright certify' makes a model with one.")
-    return parse_certificate(files[bundle.CERTIFICATE_FILE], f"The certificate of {name}")
+def bound_in(files: Files, name: str) -> DatasetBound:
+    """The certificate, or else the bound from a compressed file's length."""
+    if bundle.CERTIFICATE_FILE in files:
+        return parse_certificate(files[bundle.CERTIFICATE_FILE], f"The certificate of {name}")
+    predictor = _opened(files)
+    if predictor and (file := predictor.info.compressed):
+        if file.bound:
+            return file.bound
+        raise Conflict(f"{name} has no bound to verify. {file.why_no_bound}")
+    raise Conflict(f"{name} has no certificate. 'justright certify' makes a model with one.")
 
 
-def verify_from_upload(certificate: Certificate, files: Files, upload: Path) -> Verification:
-    """The file is read and split as it was for the certificate."""
+def verify_from_upload(stated: DatasetBound, files: Files, upload: Path) -> Verification:
+    """The file is read and split as it was for the bound."""
     with TemporaryDirectory() as scratch:
-        dataset = certificate.dataset
-        build_dataset(upload, dataset.name, dataset.options, Path(scratch))
-        return verify(certificate, files, Path(scratch))
+        build_dataset(upload, stated.dataset.name, stated.dataset.options, Path(scratch))
+        return verify(stated, files, Path(scratch))
 
 
 def verify(
-    certificate: Certificate, files: Files, dataset_folder: Path, issued: Certificate | None = None
+    stated: DatasetBound, files: Files, dataset_folder: Path, issued: ModelInfo | None = None
 ) -> Verification:
     """`issued` is the server's own record. Without it, the bundle's model.json stands in."""
-    # An unpacked bundle's folder may hold anything else.
-    files = {k: files[k] for k in (*certificate.files_sha256, bundle.INFO_FILE) if k in files}
-    checks, summary = [], f"Verified. {certificate.statement}"
-    for name, shown, fault in _findings(certificate, files, Pool.load(dataset_folder), issued):
-        checks.append(Check(name=name, passed=not fault, detail=fault or shown))
+    pool = Pool.load(dataset_folder)
+    findings = (
+        _of_certificate(stated, files, pool, issued)
+        if isinstance(stated, Certificate)
+        else _of_compressed(stated, files, pool)
+    )
+    checks, summary = [], f"Verified. {stated.statement}"
+    for name, fault in findings:
+        checks.append(Check(name=name, passed=not fault, detail=fault or _SHOWN[name]))
         if fault:
             summary = f"Not verified. {fault}"
             break
@@ -73,39 +103,40 @@ def verify(
         verified=checks[-1].passed,
         summary=summary,
         checks=checks,
-        not_checked=list(_beyond_checking(certificate, has_record=issued is not None)),
+        not_checked=list(_beyond_checking(stated, has_record=issued is not None)),
     )
 
 
-def _findings(
-    stated: Certificate, files: Files, pool: Pool, issued: Certificate | None
-) -> Iterator[tuple[str, str, str | None]]:
-    """Each check's name, what it shows, and its fault. Each relies on those before it."""
-    yield "Model", "Its files have the hashes in the certificate.", _altered_file(stated, files)
-    yield (
-        "Data",
-        "The rows and their split are those in the certificate.",
-        _other_data(stated, pool),
-    )
+def _of_certificate(
+    stated: Certificate, files: Files, pool: Pool, issued: ModelInfo | None
+) -> Findings:
+    # An unpacked bundle's folder may hold anything else.
+    files = {k: files[k] for k in (*stated.files_sha256, bundle.INFO_FILE) if k in files}
+    yield "Model", _altered_file(stated, files) or _other_model(files)
+    yield "Data", _other_data(stated, pool)
     predictor = Predictor(files.__getitem__, "The model")
     model_id = predictor.info.id
     claim = Claim(stated.settings, stated.job_number, model_id, stated.method, stated.prior_sigmas)
     if claim.method not in shares_of_delta(claim.spec):
-        yield "Conditions", "", f"The settings do not run the method {claim.method}."
+        yield "Conditions", f"The settings do not run the method {claim.method}."
     elif claim.method == "bit_count":
-        shown = "The model is the one that its compressed file decodes to."
-        yield "Conditions", shown, _not_decoded(files, predictor)
+        yield "File", _not_decoded(files)
     else:
-        shown = "The preprocessing is that of the rows outside the bound."
-        yield "Conditions", shown, _leak(claim, files, predictor, pool)
-    evidence = gather_evidence(claim, files, pool)
-    shown = f"Scored again on {evidence.rows:,} rows, the model gives the same evidence."
-    yield "Evidence", shown, _other_evidence(stated.evidence, evidence)
-    again = write_certificate(claim, stated.evidence, files, pool)
-    yield "Arithmetic", "The bound follows from the evidence.", _difference(stated, again)
-    record, where = (issued, "the server") if issued else (predictor.info.certificate, "model.json")
+        yield "Conditions", _leak(claim, files, predictor, pool)
+    yield "Evidence", _other_evidence(stated.evidence, gather_evidence(claim, files, pool))
+    yield "Arithmetic", _difference(stated, write_certificate(claim, stated.evidence, files, pool))
+    record, where = (issued, "the server") if issued else (predictor.info, bundle.INFO_FILE)
     fault = f"The certificate is not the one that {where} has on record."
-    yield "Record", f"It is the one that {where} has.", None if record == stated else fault
+    yield "Record", None if record.certificate == stated else fault
+
+
+def _of_compressed(stated: DatasetBound, files: Files, pool: Pool) -> Findings:
+    """Its bound holds for every file, so it matters not who made it, or how."""
+    yield "Model", _other_model(files)
+    yield "Data", _other_data(stated, pool)
+    yield "File", _not_decoded(files)
+    yield "Evidence", _other_evidence(stated.evidence, measure_file(files, pool, None))
+    yield "Arithmetic", _difference(stated, bound_from(stated.evidence, pool))
 
 
 def _altered_file(stated: Certificate, files: Files) -> str | None:
@@ -113,29 +144,43 @@ def _altered_file(stated: Certificate, files: Files) -> str | None:
     for name in sorted({*named, bundle.ONNX_FILE, bundle.PREPROCESSING_FILE}):
         if name not in hashes or hashes[name] != named.get(name):
             return f"The bundle's {name} is missing, or is not the file that the certificate names."
+    return None
+
+
+def _opened(files: Files) -> Predictor | None:
     try:
-        predictor = Predictor(files.__getitem__, "The model")
+        return Predictor(files.__getitem__, "The model")
     except (KeyError, ValueError):
+        return None
+
+
+def _other_model(files: Files) -> str | None:
+    if not (predictor := _opened(files)):
         return f"The bundle's {bundle.INFO_FILE} is missing or damaged."
     classes = getattr(predictor.preprocessing.target, "classes", [])
-    if (predictor.info.onnx_sha256, predictor.info.classes) != (hashes[bundle.ONNX_FILE], classes):
+    found = (hashes_of(files).get(bundle.ONNX_FILE), classes)
+    if (predictor.info.onnx_sha256, predictor.info.classes) != found:
         return f"The bundle's {bundle.INFO_FILE} is that of another model."
     return None
 
 
-def _other_data(stated: Certificate, pool: Pool) -> str | None:
+def _other_data(stated: DatasetBound, pool: Pool) -> str | None:
     if pool.sha256 != stated.dataset.rows_sha256:
-        return "The non-test rows are not those that the certificate names."
+        return "The non-test rows are not those that the bound names."
     if pool.info.id != stated.dataset.id:
-        return f"The data makes dataset {pool.info.id}, and the certificate names another."
+        return f"The data makes dataset {pool.info.id}, and the bound names another."
     return None
 
 
-def _not_decoded(files: Files, predictor: Predictor) -> str | None:
-    coded = decode(files.get(bundle.COMPRESSED_FILE, b""), "The bundle's compressed file")
+def _not_decoded(files: Files) -> str | None:
+    try:
+        coded = decode(files.get(bundle.COMPRESSED_FILE, b""), "The bundle's compressed file")
+    except InvalidInput as error:
+        return str(error)
+    preprocessing = Predictor(files.__getitem__, "The model").preprocessing
     held = gaussian.held_tensors(files[bundle.ONNX_FILE])
     is_same = all(np.array_equal(each, coded.tensors.get(name, ())) for name, each in held.items())
-    if is_same and coded.preprocessing == predictor.preprocessing:
+    if held and is_same and coded.preprocessing == preprocessing:
         return None
     return "The model is not the one that its compressed file decodes to."
 
@@ -177,7 +222,7 @@ def _difference(stated: BaseModel, found: BaseModel) -> str | None:
         if isinstance(one, float) and isinstance(other, float):
             other = one if isclose(one, other, rel_tol=_ROUNDING) else other
         if one != other:
-            return f"The certificate's {path} is {one!r}, but it works out as {other!r}."
+            return f"The stated {path} is {one!r}, but it works out as {other!r}."
     return None
 
 
@@ -189,16 +234,19 @@ def _leaves(value: Any, *path: object) -> Iterator[tuple[str, Any]]:
         yield from _leaves(each, *path, key)
 
 
-def _beyond_checking(certificate: Certificate, has_record: bool) -> Iterator[str]:
+def _beyond_checking(stated: DatasetBound, has_record: bool) -> Iterator[str]:
     yield "That the rows are a random sample, and that new data comes from the same source."
-    if certificate.prior == "learnt":
-        learnt = "model" if certificate.method == "hold_out" else "prior"
+    if not has_record:
+        yield "That the ONNX file computes with its named weights alone. It is run, but not read."
+    if not isinstance(stated, Certificate):
+        return
+    if stated.prior == "learnt":
+        learnt = "model" if stated.method == "hold_out" else "prior"
         yield f"That the {learnt} was trained only on the rows outside the bound."
-    if isinstance(certificate.settings.network, Pretrained) and certificate.method != "bit_count":
+    if isinstance(stated.settings.network, Pretrained) and stated.method != "bit_count":
         yield "That the backbone's own training never saw these rows."
     if not has_record:
         yield (
             "That justright made it, with these settings, as certify job number "
-            f"{certificate.job_number} on the dataset. A certificate is not signed, and the nodes "
-            "of the ONNX file are run but not inspected."
+            f"{stated.job_number} on the dataset. A certificate is not signed."
         )

@@ -1,8 +1,10 @@
 """A bound and its assumptions in plain words."""
 
+from collections.abc import Sequence
+
 from justright.certificates import Evidence, show_error
-from justright.data.info import SplitBy
-from justright.data.wording import counted
+from justright.data.info import SplitBy, Suspicion
+from justright.data.wording import counted, quoted
 from justright.spec.certify import Method, Prior
 
 _RANDOM_SAMPLES: dict[SplitBy, str] = {
@@ -25,29 +27,52 @@ def statement(bound: float, confidence: float, vacuous: bool, evidence: Evidence
     )
 
 
+def doubts(suspicions: Sequence[Suspicion]) -> str:
+    """To follow the statement, where the upload does not look like a random sample."""
+    how = {"group": "grouped by", "time": "in the order of"}
+    signs = [f"{how[each.kind]} {quoted(each.column)}" for each in suspicions if each.kind in how]
+    if not signs:
+        return ""
+    return (
+        f" But the rows seem to be {' and '.join(signs)}, and the bound does not hold for new "
+        "groups or later times."
+    )
+
+
 def assumptions(evidence: Evidence, method: Method, prior: Prior, split_by: SplitBy) -> list[str]:
     said = [
         f"{_RANDOM_SAMPLES[split_by]}, and new data comes from that same source. The bound says "
         "nothing about drift, or about another source.",
         _loss(evidence),
         _rows(evidence, method, prior),
+        _repeats(evidence),
     ]
-    if evidence.rows > evidence.units:
-        said.append(
-            f"Copies and groups count once, so {evidence.rows:,} rows count as {evidence.units:,}. "
-            "The bound is for a random row of a new one, and starts from the larger of the errors "
-            "with and without the repeats."
-        )
     if evidence.draws:
         said.append(
             "It covers the noisy network, which draws its weights anew for each row, as this "
             "model's predictions do. It does not cover the mean weights."
         )
-    if method != "bit_count":
+    if method == "bit_count":
+        said.append("Rows like those that the upload dropped for their target are not covered.")
+    else:
         said.append(
             "How the upload was read is taken as fixed beforehand: the task, the kinds and "
             "spellings of columns, the rows that were dropped, and the size and range of images. "
             "A repeat on the same rows in another file, or on another server, is not paid for."
+        )
+    return said
+
+
+def _repeats(evidence: Evidence) -> str:
+    """Also where the bound's rows have none, since a case that recurs may lie outside them."""
+    said = (
+        "Copies and groups count once. The bound is for a random row of a new one, so a case that "
+        "comes again and again in new data can raise the error over all rows above it."
+    )
+    if evidence.rows > evidence.units:
+        said += (
+            f" Here {evidence.rows:,} rows count as {evidence.units:,}, and the bound starts from "
+            "the larger of the errors with and without the repeats."
         )
     return said
 

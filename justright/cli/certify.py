@@ -40,10 +40,12 @@ def certify(
 ) -> None:
     """Upload a file, train a model for a bound on its error, and prove the bound.
 
-    The network, the training and the regularizers each suit the data, unless an option sets a part
-    of them: then the rest of that one has the defaults of train.
+    What no option sets suits the data. A network or regularizers that you give replace the usual
+    ones, and have the defaults of train.
     """
     given = request.spec.model_dump(mode="json", include=request.spec.model_fields_set)
+    if "training" in given:
+        given["training"] = request.spec.training.model_dump(exclude_unset=True)
     if others := sorted(set(given) - set(_FIELDS)):
         raise InvalidInput(f"certify chooses {others[0]} itself. Leave it out of --set.")
     own = {"method": method, "prior": prior, "confidence": confidence, "bound_share": bound_share}

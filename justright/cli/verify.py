@@ -38,9 +38,10 @@ def verify(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check a certificate. The exit code is 1 if it, the model or the data was altered.
+    """Check a certificate, or a compressed model's bound.
 
-    A bundle and the data need no server.
+    The exit code is 1 if it, the model or the data was altered. A bundle and the data need no
+    server.
     """
     is_certificate = model.suffix == ".json"
     path = model if is_certificate else certificate_file
@@ -74,13 +75,13 @@ def _by_id(model_id: str, data: Path | None, certificate: Certificate | None) ->
 
 
 def _from_files(bundle: Path, data: Path | None, certificate: Certificate | None) -> Verification:
-    from justright.certify.verify import certificate_in, read_bundle, verify_from_upload
+    from justright.certify.verify import bound_in, read_bundle, verify_from_upload
 
     files = read_bundle(bundle)
-    certificate = certificate or certificate_in(files, bundle.name)
+    stated = certificate or bound_in(files, bundle.name)
     if not data:
         raise InvalidInput(
-            f"A bundle holds no data. Name the file that was uploaded as {certificate.dataset.name}"
-            f" too, or let the server check its own copies: justright verify {certificate.model_id}"
+            f"A bundle holds no data. Name the file that was uploaded as {stated.dataset.name} "
+            "too, or give the model's id, and the server checks its own copies."
         )
-    return verify_from_upload(certificate, files, data)
+    return verify_from_upload(stated, files, data)

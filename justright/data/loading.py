@@ -38,12 +38,12 @@ def load_image_preprocessing(folder: Path) -> ImagePreprocessing:
     return ImagePreprocessing.model_validate_json((folder / files.PREPROCESSING_FILE).read_bytes())
 
 
-def load_units(folder: Path) -> Integers:
-    """For the train rows and then the validation rows, a number that copies and groups share.
+def load_units(folder: Path, file: str = files.UNITS_FILE) -> Integers:
+    """For each row, a number that copies and groups share, from 0 by first appearance.
 
-    The numbers count from 0 in the order of first appearance.
+    By default, of the train rows and then the validation rows.
     """
-    return load_file(folder / files.UNITS_FILE)["units"]
+    return load_file(folder / file)["units"]
 
 
 def load_training_data(folder: Path, preprocessing: AnyPreprocessing | None = None) -> TrainingData:

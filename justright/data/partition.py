@@ -11,7 +11,7 @@ import polars as pl
 from safetensors.numpy import load, save
 
 from justright.data.fitting import fit_targets
-from justright.data.folder import FORMAT_VERSION, ROW_SPLITS_FILE, UNITS_FILE
+from justright.data.folder import FORMAT_VERSION, ROW_SPLITS_FILE, TEST_UNITS_FILE, UNITS_FILE
 from justright.data.info import DatasetInfo, Splits
 from justright.data.splitting import (
     DROPPED,
@@ -56,7 +56,8 @@ class Partition:
     def write(self, folder: Path) -> None:
         units = self.division.units
         pooled = np.concatenate([units[self.split == part] for part in (TRAIN, VALIDATION)])
-        (folder / UNITS_FILE).write_bytes(save({"units": _renumbered(pooled)}))
+        for file, some in ((UNITS_FILE, pooled), (TEST_UNITS_FILE, units[self.split == TEST])):
+            (folder / file).write_bytes(save({"units": _renumbered(some)}))
         (folder / ROW_SPLITS_FILE).write_bytes(save({"split": self.split.astype(np.int8)}))
 
     def describe(self, **about_inputs: Any) -> DatasetInfo:
@@ -144,7 +145,7 @@ def unsealing_warnings(earlier_id: str, earlier: bytes, later: bytes) -> list[st
 def _renumbered(units: Integers) -> Integers:
     """From 0 in the order of first appearance, since gaps would tell where the test rows are."""
     places = np.arange(len(units))
-    first = np.full(units.max() + 1, len(units))
+    first = np.full(units.max(initial=0) + 1, len(units))
     np.minimum.at(first, units, places)
     return np.cumsum(first[units] == places, dtype=np.int64).take(first[units]) - 1
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from justright.certificates import Bound
+from justright.certificates import DatasetBound
 from justright.certify.bit_count import bound_of_file
 from justright.compress.goals import Allowance
 from justright.compression import CompressedFile, CompressResult
@@ -24,6 +24,7 @@ from justright.spec.networks import Linear, Mlp
 _RATE = 0.003
 # Steps in a stage. A network of torch modules is slow, so its own training sets the pace.
 _DENSE_STEPS, _MOST_STEPS, _SHARE_OF_TRAINING = 2500, 1200, 0.25
+_FEWEST_DENSE_STEPS, _STEPS_PER_ROW = 300, 2  # few rows teach little, and judge it coarsely
 _LABEL_SHARES = {"": 0.0, " and the labels": 0.5}
 
 
@@ -78,7 +79,7 @@ def _deliver(
     chosen: File, source: ModelInfo, teacher: Teacher, stages: Stages, with_bound: bool
 ) -> tuple[Delivered, CompressedFile]:
     model = deliver_coded(stages, chosen.network.run, chosen.content, teacher.data.validation)
-    bound: Bound | str = "The job was cancelled before it worked the bound out."
+    bound: DatasetBound | str = "The job was cancelled before it worked the bound out."
     if with_bound:
         bound = bound_of_file(model.files, stages.dataset_folder, stages.poll)
     file = CompressedFile(
@@ -93,7 +94,8 @@ def _deliver(
 def _steps(teacher: Teacher) -> float:
     spec, outcome = teacher.student.spec, teacher.student.outcome
     if isinstance(spec.network, Linear | Mlp):
-        return _DENSE_STEPS
+        rows = len(teacher.data.train.y)
+        return min(_DENSE_STEPS, max(_STEPS_PER_ROW * rows, _FEWEST_DENSE_STEPS))
     assert outcome, "A model's members have ended"
     trained = outcome.stopped_epoch * outcome.train_rows / min(spec.training.batch_size, BATCH_SIZE)
     return min(_MOST_STEPS, max(trained * _SHARE_OF_TRAINING, 100))

@@ -1,4 +1,4 @@
-"""Decide how far to prune and quantize. Each search returns every file that it wrote."""
+"""Decide how far to prune and quantize. A search keeps every file that it wrote."""
 
 from dataclasses import dataclass, field
 
@@ -50,8 +50,12 @@ class Search:
                 break
             elif network is pruned:
                 coarseness /= 2
-            else:
+            elif keep + 1 < network.weights:
                 keep = (keep + network.weights) // 2
+            else:
+                break
+            if not keep:
+                break
         if network is pruned:
             self._rounded(pruned, _FINE)
 
@@ -72,7 +76,7 @@ class Search:
         for round_ in range(2 * _MOST_ROUNDS):
             file = self._penalized(network, keep, _COARSENESS)
             share = most_bytes / file.size
-            if share < 1:
+            if share < 1 and keep > 1:
                 network = file.network
                 # Fewer weights cost more each, and every miss aims lower.
                 keep = int(network.weights * share**1.15 * 0.995 ** (1 + round_**2))
@@ -110,7 +114,8 @@ class Search:
     def _penalized(self, network: Network, keep: int, coarseness: float) -> File:
         last, compressor = self.han[-1], self.compressor
         nats_per_bit = _PENALTY * compressor.training_units(last.scores) / (8 * last.size)
-        trained = compressor.penalize_entropy(network, max(keep, 1), coarseness, nats_per_bit)
+        note = ", finer grid" * (coarseness < _COARSENESS)
+        trained = compressor.penalize_entropy(network, max(keep, 1), coarseness, nats_per_bit, note)
         return self._write(
             "Entropy penalty", trained.with_rounded_biases(_BIAS_STEP * coarseness * 2)
         )

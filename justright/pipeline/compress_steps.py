@@ -19,6 +19,7 @@ from justright.compression import FileScore
 from justright.data.arrays import Rows, TrainingData
 from justright.data.binning import Ramps
 from justright.data.loading import AnyPreprocessing
+from justright.data.wording import counted
 from justright.engine.compression.pruning import GradualPruning
 from justright.engine.compression.quantizing import EntropyPenalty
 from justright.engine.compression.sharing import SharedValues
@@ -151,9 +152,9 @@ class Compressor:
         [run] = self.stages.train({label: with_values(self.recipe, values)}, data, procedure)
         return Network.of(run, label)
 
-    def prune(self, network: Network, keep: int, length: float = 1) -> Network:
-        label = f"Prune to {keep:,} weights"
-        return self.retrain(label, network.tensors, [partial(GradualPruning, keep=keep)], length)
+    def prune(self, network: Network, keep: int) -> Network:
+        label = f"Prune to {counted(keep, 'weight')}"
+        return self.retrain(label, network.tensors, [partial(GradualPruning, keep=keep)])
 
     def share_values(self, network: Network) -> Network:
         hooks = [partial(SharedValues, values=SHARED_VALUES)]
@@ -161,13 +162,14 @@ class Compressor:
         return self.retrain(label, network.tensors, hooks, 0.5, _CENTROID_RATE)
 
     def penalize_entropy(
-        self, network: Network, keep: int, coarseness: float, nats_per_bit: float, length: float = 1
+        self, network: Network, keep: int, coarseness: float, nats_per_bit: float, note: str = ""
     ) -> Network:
         hooks: list[MakeHooks] = [
             partial(EntropyPenalty, coarseness=coarseness, nats_per_bit=nats_per_bit),
             partial(GradualPruning, keep=keep),
         ]
-        return self.retrain(f"Entropy penalty, {keep:,} weights", network.tensors, hooks, length)
+        label = f"Entropy penalty, {counted(keep, 'weight')}{note}"
+        return self.retrain(label, network.tensors, hooks)
 
     def scores_of(self, network: Network) -> Scores:
         """As it was trained, before any rounding."""

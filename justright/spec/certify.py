@@ -1,14 +1,14 @@
 """A request for a model with a proven bound on its error."""
 
 import re
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from pydantic import Field, ValidationError, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, create_model, field_validator
 
 from justright.spec.base import Spec
 from justright.spec.networks import NetworkSpec
 from justright.spec.regularizers import RegularizerSpec
-from justright.spec.runs import RunSpec, Training
+from justright.spec.runs import Training
 
 Method = Literal["hold_out", "bit_count", "shrinkage", "pac_bayes"]
 Prior = Literal["learnt", "data_free"]
@@ -22,6 +22,24 @@ _OTHER_NAMES = {
     "learnt": "learned datadependent",
     "data_free": "random dataindependent",
 }
+
+
+if TYPE_CHECKING:
+    TrainingChanges = Spec
+else:
+    # Null for what is left out, so that a stored spec and a form remember what was given.
+    TrainingChanges = create_model(
+        "TrainingChanges",
+        __base__=Spec,
+        **{
+            name: (
+                field.rebuild_annotation() | None,
+                # The hint of the rate goes on to name a train job's defaults.
+                Field(None, title=field.title, description=field.description.split(" Left out")[0]),
+            )
+            for name, field in Training.model_fields.items()
+        },
+    )
 
 
 class CertifyJob(Spec):
@@ -56,8 +74,10 @@ class CertifyJob(Spec):
     )
     seed: int = Field(default=0, ge=0, lt=2**53, description="Decides the weights and batches.")
     network: NetworkSpec | None = Field(default=None, description="Left out, one suits the data.")
-    training: Training | None = Field(
-        default=None, title="Training", description="Left out, it suits the data and the network."
+    training: TrainingChanges | None = Field(
+        default=None,
+        title="Training",
+        description="What is left out of it suits the data and the network.",
     )
     regularizers: tuple[RegularizerSpec, ...] | None = Field(
         default=None, description="Left out, they suit the data and the network."
@@ -82,20 +102,10 @@ class CertifyJob(Spec):
             )
         return prior
 
-    @field_validator("training")
-    @classmethod
-    def _choose_rate(cls, training: Training | None, info: ValidationInfo) -> Training | None:
-        """As in a train job. It is settled now, since a stored spec forgets what was left out."""
-        given = {"network": info.data.get("network"), "training": training}
-        return training and checked_run({k: v for k, v in given.items() if v}).training
+    @property
+    def training_changes(self) -> dict[str, Any]:
+        return self.training.model_dump(exclude_none=True) if self.training else {}
 
     @property
     def is_data_free(self) -> bool:
         return self.prior == "data_free" or self.method == "bit_count"
-
-
-def checked_run(fields: dict[str, Any]) -> RunSpec:
-    try:
-        return RunSpec.model_validate(fields)
-    except ValidationError as error:
-        raise ValueError(error.errors()[0]["msg"].removeprefix("Value error, ")) from error

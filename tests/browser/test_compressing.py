@@ -19,7 +19,7 @@ def start(page):
 
 def test_a_model_is_compressed_from_its_page(page, site, original):
     page.goto(f"/models/{original['id']}")
-    page.get_by_text("Effort and seed").click()
+    page.get_by_text("Effort, seed and device").click()
     page.get_by_label("Effort").fill("0.01")
     start(page)
     job = site.wait_for_job(job_id_of(page), "succeeded")
@@ -48,6 +48,8 @@ def test_a_model_is_compressed_from_its_page(page, site, original):
     link = file.get_by_role("link", name="the original model")
     expect(link).to_have_attribute("href", f"/models/{original['id']}")
     expect(page.get_by_role("button", name="Start compressing")).to_have_count(0)
+    page.get_by_role("button", name="Verify").click()
+    expect(page.get_by_text("Verified. With 95%")).to_be_visible()
 
     page.goto("/models")
     expect(page.locator(f'[data-model="{job["model_id"]}"]')).to_contain_text(size_text(size))
@@ -58,7 +60,7 @@ def test_a_model_is_compressed_from_its_page(page, site, original):
 def test_the_form_sends_only_the_chosen_goal_in_the_units_of_the_api(sign_in, site, original):
     page = sign_in(site, refusals=True)
     page.goto(f"/models/{original['id']}")
-    page.get_by_text("Effort and seed").click()
+    page.get_by_text("Effort, seed and device").click()
     page.get_by_label("Effort").fill("1000")  # so that no job starts
 
     def goal_sent():

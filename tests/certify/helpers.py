@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from justright.certificates import CertifyResult
-from justright.certify.verify import certificate_in, verify
+from justright.certify.verify import bound_in, verify
 from justright.data.building import build_dataset
 from justright.data.folder import read_info
 from justright.pipeline.certify import certify
@@ -20,7 +20,13 @@ from justright.spec.datasets import DatasetOptions
 
 QUICK = {
     "network": {"hidden": [8]},
-    "training": {"max_epochs": 10, "learning_rate": 0.02, "batch_size": 64, "score_every": 10},
+    "training": {
+        "max_epochs": 10,
+        "learning_rate": 0.02,
+        "batch_size": 64,
+        "score_every": 10,
+        "schedule": "constant",
+    },
 }
 
 
@@ -43,7 +49,7 @@ class Certified:
 
     @property
     def certificate(self):
-        return certificate_in(self.files, "the model")
+        return bound_in(self.files, "the model")
 
     @property
     def predictor(self):

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from scipy.stats import binomtest
 
 from justright.certify.certificate import sample_for
 from justright.certify.sample import draw_sample
@@ -145,3 +146,34 @@ def test_a_wild_target_among_the_bounds_rows_costs_only_the_clip(tmp_path):
 
     for each in result.candidates:
         assert 20 / 144 < each.training_error / each.evidence.clip < 20 / 144 + 0.2
+
+
+@pytest.mark.parametrize("kind", ["table", "images"])
+def test_copies_among_the_test_rows_count_once(tmp_path, kind):
+    rng = np.random.default_rng(0)
+    x, y = rng.integers(256, size=(200, 9), dtype=np.uint8), rng.integers(2, size=200)
+    x, y = x.repeat(10, axis=0), y.repeat(10)
+    if kind == "table":
+        folder = dataset(tmp_path, pl.DataFrame(x).with_columns(y=y), target="y")
+    else:
+        folder = dataset(tmp_path, {"x": x.reshape(-1, 3, 3), "y": y})
+
+    score = score_on_test_rows(certified(folder, method="hold_out", **QUICK).predictor, folder)
+
+    exact = binomtest(round(40 * score.error), 40).proportion_ci()
+    assert score.error_interval == pytest.approx(tuple(exact))
+    assert "400 test rows as 40" in score.warnings[0]
+
+
+def test_the_statement_names_signs_that_the_rows_are_no_random_sample(tmp_path):
+    table = shops().select("size", "label", patient=pl.int_range(pl.len()) % 40)
+    folders = [
+        dataset(tmp_path / str(place), table, target="label", **options)
+        for place, options in enumerate([{}, {"group_column": "patient"}])
+    ]
+    ungrouped, grouped = (certified(each, method="hold_out", **QUICK) for each in folders)
+
+    assert "But the rows seem to be grouped by 'patient'" in ungrouped.result.summary
+    assert "But" not in grouped.result.summary
+    assert any("comes again and again" in each for each in ungrouped.result.assumptions)
+    assert ungrouped.verify().verified

@@ -13,7 +13,13 @@ DATASETS, DELTA, FLIPPED = 200, 0.05, 0.15
 METHODS = ["hold_out", "bit_count", "shrinkage", "pac_bayes"]
 TINY = {
     "network": {"type": "linear"},
-    "training": {"max_epochs": 3, "learning_rate": 0.02, "batch_size": 4096, "score_every": 3},
+    "training": {
+        "max_epochs": 3,
+        "learning_rate": 0.02,
+        "batch_size": 4096,
+        "score_every": 3,
+        "schedule": "constant",
+    },
     "regularizers": [],
 }
 

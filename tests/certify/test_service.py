@@ -84,6 +84,7 @@ def test_simultaneous_jobs_get_different_numbers(service):
         ({}, {"network": {"hidden": [10**6] * 3}}, "too large for memory"),
         ({}, {"method": "hold_out", "prior": "data_free"}, "no data-free form"),
         ({}, {"prior": "data_free", "regularizers": [{"type": "l2"}]}, "Leave the regularizers"),
+        ({}, {"prior": "data_free", "training": {"optimizer": "sgd"}}, "Leave the optimizer"),
         (None, {"prior": "data_free", "network": {"type": "resnet"}}, "keeps statistics"),
         (None, {"network": {"type": "pretrained"}}, "not allowed on this server"),
         (None, {"training": {"optimizer": "muon"}}, "With the lenet5"),

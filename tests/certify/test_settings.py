@@ -6,10 +6,14 @@ from typing import get_args
 import pytest
 from pydantic import ValidationError
 
+from justright.certify.recipes import first_run
 from justright.certify.settings_code import settings_bits, value_bits
+from justright.data.folder import read_info
+from justright.errors import InvalidInput
 from justright.spec.certify import CertifyJob, Method
 from justright.spec.networks import Linear, Mlp
 from justright.spec.paths import NETWORKS, REGULARIZERS
+from tests.certify.helpers import dataset, pictures
 
 
 def job(**settings):
@@ -75,7 +79,25 @@ def test_an_unknown_method_is_answered_with_the_names():
         job(method="vc")
 
 
-def test_a_left_out_learning_rate_suits_the_optimizer_and_survives_storage():
-    spec = job(training={"optimizer": "sgd"})
-    assert spec.training.learning_rate == 0.05
-    assert CertifyJob.model_validate_json(spec.model_dump_json()) == spec
+def test_training_that_is_partly_given_keeps_the_rest_of_the_recipe(tmp_path):
+    info = read_info(dataset(tmp_path, pictures()))
+
+    def training(**given):
+        stored = job(training=given).model_dump_json()
+        return first_run(CertifyJob.model_validate_json(stored), info).training
+
+    usual = first_run(job(), info).training
+    assert (usual.schedule, usual.learning_rate) == ("cosine", 0.002)
+    assert training(max_epochs=3) == usual.model_copy(update={"max_epochs": 3})
+    assert training(schedule="constant", learning_rate=0.001).schedule == "constant"
+    assert training(optimizer="sgd").learning_rate == 0.05
+    with pytest.raises(ValidationError, match="greater than or equal to 1"):
+        training(max_epochs=0)
+    with pytest.raises(InvalidInput, match="momentum is for SGD"):
+        training(momentum=0.9)
+
+
+def test_each_choice_of_training_is_paid_for():
+    flags = (job(training={"batch_scaling": each}) for each in (False, True))
+    schedules = (job(training={"schedule": each}) for each in ("constant", "linear", "cosine"))
+    assert chance(map(settings_bits, flags)) == pytest.approx(chance(map(settings_bits, schedules)))

@@ -105,10 +105,12 @@ def test_preprocessing_that_saw_the_bounds_rows_is_caught(job, folder):
 def test_a_shorter_file_of_another_model_is_caught(folder):
     one, other = (certified(folder, method="bit_count", seed=seed, **QUICK) for seed in (0, 1))
     changed = with_file(one, bundle.COMPRESSED_FILE, other.files[bundle.COMPRESSED_FILE])
+    cut = with_file(one, bundle.COMPRESSED_FILE, one.files[bundle.COMPRESSED_FILE][:-5])
 
     assert one.verify().verified
     assert one.result.evidence.file_bits == 8 * len(one.files[bundle.COMPRESSED_FILE])
-    assert failed_check(verify(forged(changed), changed.files, folder)) == "Conditions"
+    for each in (changed, cut):
+        assert failed_check(verify(forged(each), each.files, folder)) == "File"
 
 
 @pytest.mark.parametrize("row", [0, 4], ids=["train", "test"])

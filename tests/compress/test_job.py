@@ -5,18 +5,19 @@ import polars as pl
 import pytest
 
 from justright.analysis.ensembles import Predicted
+from justright.certify.verify import bound_in, read_bundle, verify_from_upload
 from justright.compress.goals import Allowance, Scores
 from justright.data import folder as files
 from justright.store import datasets
 from tests.models.conftest import bench as bench
-from tests.models.helpers import QUICK, numbers, ok, pictures, shops, zipped
+from tests.models.helpers import QUICK, ROW, numbers, ok, pictures, shops, zipped
 from tests.service.helpers import problem_of
 
 WIDE = {"hidden": [64, 64]}
 
 
 def submit(bench, model_id, **spec):
-    spec = {"kind": "compress", "model_id": model_id, "effort": 0.05, **spec}
+    spec = {"kind": "compress", "model_id": model_id, "effort": 0.15, **spec}
     return bench.api.post("/jobs", json=spec)
 
 
@@ -67,8 +68,24 @@ def test_the_size_is_the_files_and_the_score_is_the_served_models(bench, origina
     assert result["bound"]["bound"] > last["val_error"]
 
 
+def test_the_bound_is_verified_from_the_bundle_and_a_better_one_is_not(bench, compressed, tmp_path):
+    path = f"/models/{compressed['model_id']}"
+    assert ok(bench.api.post(f"{path}/verify"))["verified"]
+    (zipped_up := tmp_path / "model.zip").write_bytes(bench.api.get(f"{path}/download").content)
+    shops().select(*ROW, "split", "label").write_csv(upload := tmp_path / "shops.csv")
+    bundle = read_bundle(zipped_up)
+    stated = bound_in(bundle, "it")
+    shorter = stated.evidence.model_copy(update={"file_bits": 80})
+
+    assert verify_from_upload(stated, bundle, upload).verified
+    for change, check in (({"bound": 0.1}, "Arithmetic"), ({"evidence": shorter}, "Evidence")):
+        last = verify_from_upload(stated.model_copy(update=change), bundle, upload).checks[-1]
+        assert (last.name, last.passed) == (check, False)
+
+
 def test_every_stage_has_a_curve_and_hans_stages_shrink_the_file(bench, compressed):
     labels = [run["label"].split()[0] for run in compressed["runs"]]
+    assert len({run["label"] for run in compressed["runs"]}) == len(labels)
     assert list(dict.fromkeys(labels)) == ["Learn", "Prune", "Share", "Entropy"]
     assert all(bench.get(f"/runs/{run['id']}/curve")["val_loss"] for run in compressed["runs"])
     stages = compressed["result"]["stages"]

@@ -105,10 +105,29 @@ def test_the_conformal_rank_allows_for_few_rows():
 
 @pytest.mark.parametrize("count", [0, 7, 40])
 def test_a_shares_interval_is_the_exact_binomial_one(count):
-    assert share_interval(count, 40) == pytest.approx(tuple(binomtest(count, 40).proportion_ci()))
+    found = share_interval(np.arange(40) < count, np.arange(40))
+    assert found == pytest.approx(tuple(binomtest(count, 40).proportion_ci()))
+
+
+def test_copies_do_not_narrow_an_interval():
+    losses, units = np.random.default_rng(0).exponential(size=40), np.arange(40)
+    for interval, values in ((mean_interval, losses), (share_interval, losses > 1)):
+        assert interval(values.repeat(10), units.repeat(10)) == pytest.approx(
+            interval(values, units)
+        )
+
+
+def test_intervals_hold_for_groups_of_unequal_size():
+    rng, held = np.random.default_rng(0), []
+    for _ in range(500):
+        units = np.arange(100).repeat(rng.geometric(0.2, 100))
+        losses = rng.exponential(size=100)[units]
+        shares, means = share_interval(losses > 1, units), mean_interval(losses, units)
+        held.append((shares[0] < np.exp(-1) < shares[1], means[0] < 1 < means[1]))
+    assert np.mean(held, axis=0).min() > 0.91
 
 
 def test_a_loss_interval_holds_the_true_mean_about_95_times_in_100():
     samples = np.random.default_rng(0).exponential(size=(2000, 100))
-    held = [low < 1 < high for low, high in map(mean_interval, samples)]
+    held = [low < 1 < high for low, high in (mean_interval(s, np.arange(100)) for s in samples)]
     assert np.mean(held) == pytest.approx(0.95, abs=0.015)

@@ -93,7 +93,7 @@ def specs(bench, classifier):
             "seeds": 2,
             "vary": {"training.max_epochs": [2, 8], "network.hidden": [8, 16]},
         },
-        "compress": {"kind": "compress", "model_id": classifier["model_id"], "effort": 0.02},
+        "compress": {"kind": "compress", "model_id": classifier["model_id"], "effort": 0.07},
         "certify": on_shops | TRAINING | {"kind": "certify", "method": "pac_bayes"},
     }
 
