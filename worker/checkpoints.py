@@ -39,13 +39,18 @@ class TaskCheckpoints:
         return time.monotonic() > self._due_at and not self.recorder.is_behind
 
     def save(self, run_ids: Sequence[str], checkpoint: Checkpoint) -> None:
-        began, content = time.monotonic(), checkpoint.to_bytes()
-        path = f"{self.lease.checkpoint_folder}/{new_id()}.safetensors"
-        self.artifacts.write(path, content)
+        """One that cannot be written, as on a full disk, is no reason to stop training."""
+        self.recorder.check()
+        began, path = time.monotonic(), f"{self.lease.checkpoint_folder}/{new_id()}.safetensors"
         if not self.recorder.is_behind:
             self._drop_replaced()
-        self.stored.append(StoredCheckpoint(path, zlib.crc32(content), list(run_ids)))
-        self.recorder.add(Checkpointed(self.stored[-_KEPT:]))
+        try:
+            self.artifacts.write(path, content := checkpoint.to_bytes())
+        except Exception as error:  # each store's client has errors of its own
+            logger.warning("Job %s trains on without a checkpoint: %s", self.lease.job_id, error)
+        else:
+            self.stored.append(StoredCheckpoint(path, zlib.crc32(content), list(run_ids)))
+            self.recorder.add(Checkpointed(self.stored[-_KEPT:]))
         now = time.monotonic()
         self._due_at = now + max(_SECONDS_BETWEEN, (now - began) / _MOST_SHARE_OF_TIME)
 

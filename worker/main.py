@@ -4,9 +4,7 @@ import logging
 import os
 import signal
 import socket
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from types import FrameType
 
@@ -14,17 +12,20 @@ from celery.exceptions import WorkerShutdown
 from celery.worker import state as celery_state
 from sqlalchemy.exc import OperationalError
 
-from justright.dispatch import RUN_TASK, Dispatcher
+from justright.chores import repeating
+from justright.dispatch import QUEUES, RUN_TASK, Dispatcher
 from justright.logs import start_logging
 from justright.pipeline.training import warm_up
 from justright.settings import Settings
 from justright.store.artifacts import Artifacts
 from justright.store.database import connect
 from justright.store.sql import new_id
-from justright.store.workers import Worker
+from justright.store.tidying import TIDY_SECONDS, tidy_cache
+from justright.store.workers import Worker, kind_of
 from justright.worker.heartbeat import BEAT_SECONDS, Heartbeat
 from justright.worker.runner import Runner
 from justright.worker.sweeper import SWEEP_SECONDS, resend_lost_wake_ups
+from justright.worker.watchdog import CHECK_SECONDS, Watchdog
 
 logger = logging.getLogger(__name__)
 
@@ -48,11 +49,14 @@ def run_worker(settings: Settings, device: str, threads: int) -> None:
     logger.info("Ready on %s, with %d threads on %s", me.host, me.threads, me.device)
     runner = Runner(settings, engine, artifacts, dispatcher, machine, me.id)
     heartbeat = Heartbeat(engine, settings, me)
+    tidy = partial(tidy_cache, engine, artifacts, settings.cache_size)
     try:
         with (
-            _repeating("heartbeat", heartbeat.beat, BEAT_SECONDS),
-            _repeating("sweep", partial(resend_lost_wake_ups, runner), SWEEP_SECONDS),
-            _repeating("pruning of the broker", dispatcher.prune, _PRUNE_SECONDS),
+            repeating("heartbeat", heartbeat.beat, BEAT_SECONDS),
+            repeating("sweep", partial(resend_lost_wake_ups, runner), SWEEP_SECONDS),
+            repeating("watchdog", Watchdog(runner).check, CHECK_SECONDS),
+            repeating("pruning of the broker", dispatcher.prune, _PRUNE_SECONDS),
+            repeating("tidying of the cache", tidy, TIDY_SECONDS),
         ):
             _consume(runner)
     finally:
@@ -71,6 +75,7 @@ def _consume(runner: Runner) -> None:
     # Solo, because CUDA cannot start after a fork. No event loop, because training blocks it.
     consumer = celery.WorkController(
         hostname=f"{runner.worker_id}@{socket.gethostname()}",
+        queues=[QUEUES["auto"], QUEUES[kind_of(runner.machine.device)]],
         pool_cls="solo",
         concurrency=1,
         use_eventloop=False,
@@ -91,25 +96,3 @@ def _shut_down(runner: Runner, _number: int, _frame: FrameType | None) -> None:
     # Celery would only look at that flag after its current wait for a message.
     if runner.idle_since is not None and not already:
         raise WorkerShutdown(os.EX_OK)
-
-
-@contextmanager
-def _repeating(name: str, chore: Callable[[], None], seconds: float) -> Iterator[None]:
-    """Do a chore in a thread of its own, now and at every interval, whatever it raises."""
-    stopped = threading.Event()
-
-    def repeat() -> None:
-        while not stopped.is_set():
-            try:
-                chore()
-            except Exception as error:
-                logger.warning("The %s failed, and will be tried again: %s", name, error)
-            stopped.wait(seconds)
-
-    thread = threading.Thread(target=repeat, name=name, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        stopped.set()
-        thread.join(timeout=1)

@@ -8,7 +8,7 @@ from contextvars import copy_context
 from typing import Self
 
 from sqlalchemy import Engine
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DBAPIError, OperationalError
 
 from justright.store import progress
 from justright.store.progress import Checkpointed, Progress
@@ -46,6 +46,10 @@ class Recorder:
         self._closing.set()
         self._has_news.set()
         self._thread.join()
+        self.check()
+
+    def check(self) -> None:
+        """Raise if nothing more can be stored, so that no file is written for nobody."""
         if self._error:
             raise self._error
 
@@ -82,8 +86,9 @@ class Recorder:
                     self.should_stop = progress.record(tx, self._lease, batch)
                 self._checkpoints_stored += sum(isinstance(each, Checkpointed) for each in batch)
                 return
-            except OperationalError as error:
-                if time.monotonic() > give_up_at:
+            except DBAPIError as error:
+                may_pass = isinstance(error, OperationalError) or error.connection_invalidated
+                if not may_pass or time.monotonic() > give_up_at:
                     raise
                 logger.warning("Job %s cannot save progress: %s", self._lease.job_id, error.orig)
                 time.sleep(_RETRY_SECONDS)

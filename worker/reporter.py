@@ -14,6 +14,7 @@ from justright.store import progress, runs, tasks
 from justright.store.artifacts import Artifacts
 from justright.store.gathering import opened
 from justright.store.progress import NewPoint, RunEnded
+from justright.store.splitting import DEATHS_BEFORE_A_SPLIT
 from justright.store.tasks import Lease
 from justright.worker.checkpoints import PackCheckpoints, TaskCheckpoints
 from justright.worker.recorder import Recorder
@@ -35,8 +36,9 @@ class StoreReporter(Reporter):
         self.engine, self.artifacts, self.lease = engine, artifacts, lease
         self._recorder, self._is_shutting_down = recorder, is_shutting_down
         with engine.begin() as tx:
-            stored, self.notes = progress.left_for(tx, lease)
+            stored, self.notes, failures = progress.left_for(tx, lease)
             self._earlier = runs.stored_of_task(tx, lease.task_id)
+        self.keeps_dying = failures >= DEATHS_BEFORE_A_SPLIT
         self._checkpoints = TaskCheckpoints(artifacts, lease, recorder, stored)
 
     @property
@@ -71,6 +73,7 @@ class StoreReporter(Reporter):
         # The trainer takes a shutdown for a cancel. It has saved a checkpoint by now.
         if event.outcome.stop_reason == "cancelled" and self._is_shutting_down():
             raise ShuttingDown
+        self._recorder.check()
         paths = {name: f"{self.lease.folder}/{run_id}/{name}" for name in event.files}
         for name, content in event.files.items():
             self.artifacts.write(paths[name], content)

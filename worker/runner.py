@@ -6,12 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from sqlalchemy import Engine
+from sqlalchemy.exc import OperationalError
 
 from justright.dispatch import Dispatcher
-from justright.errors import Cancelled, JustrightError
+from justright.errors import Cancelled, JustrightError, NotFound, OutOfMemory, is_disk_full
 from justright.pipeline.training import Machine
+from justright.redaction import hide_secrets
 from justright.settings import Settings
-from justright.store import tasks
+from justright.store import lifecycle, splitting, tasks
 from justright.store.artifacts import Artifacts
 from justright.store.salvage import best_so_far
 from justright.store.tasks import Lease, LeaseLost
@@ -23,6 +25,10 @@ from justright.worker.work import Ending, finish, train
 logger = logging.getLogger(__name__)
 
 _CAUSE_LENGTH = 300
+_MOST_QUEUED_BY_A_FAILURE = 2  # the halves of a pack
+_DISK_FULL = (
+    "The disk is full, so the work could not be stored. Free some space, and resume the job."
+)
 
 
 @dataclass
@@ -35,12 +41,14 @@ class Runner:
     worker_id: str
     shutting_down: bool = False
     idle_since: float | None = field(default_factory=time.monotonic)
+    lease: Lease | None = None
+    polls: int = 0  # how often tasks have asked whether to stop
 
     def run(self, task_id: str) -> None:
         """Answer one wake-up. If the task cannot be claimed, nothing happens."""
         self.idle_since = None
         try:
-            lease = self._claim(task_id)
+            self.lease = lease = self._claim(task_id)
             if lease is None:
                 return
             with logged_attempt(self.engine, lease):
@@ -50,8 +58,10 @@ class Runner:
             # Straight on, so that nobody waits for the broker between training and the result.
             if lease.kind == "pack" and finishing:
                 self.run(finishing[0])
+        except OperationalError as error:
+            logger.warning("The database is away. A sweep will find the task: %s", error.orig)
         finally:
-            self.idle_since = time.monotonic()
+            self.lease, self.idle_since = None, time.monotonic()
 
     def _claim(self, task_id: str) -> Lease | None:
         if self.shutting_down:
@@ -71,23 +81,35 @@ class Runner:
                 self._give_up(lease, error)
         except LeaseLost:
             logger.warning("Job %s ended or went to another worker meanwhile", lease.job_id)
+        except NotFound:
+            logger.warning("Job %s was deleted meanwhile", lease.job_id)
+            self.artifacts.discard(f"jobs/{lease.job_id}")
 
     def _give_up(self, lease: Lease, error: Exception) -> None:
         with self.engine.begin() as tx:
-            if isinstance(error, JustrightError):
-                tasks.fail(tx, lease, str(error))
-                return
             if isinstance(error, ShuttingDown):
                 tasks.hand_back(tx, lease)
+            elif isinstance(error, OutOfMemory) and splitting.split(tx, lease):
+                logger.warning("Job %s ran out of memory, so its pack is split", lease.job_id)
+            elif isinstance(error, JustrightError):
+                tasks.fail(tx, lease, str(error))
+            elif is_disk_full(error):
+                logger.error("Job %s found the disk full: %s", lease.job_id, error)
+                # The whole job, since one that succeeds without some runs cannot be resumed.
+                tasks.renew(tx, lease)
+                lifecycle.end(tx, lease.job_id, "failed", error=_DISK_FULL)
             else:
                 logger.error(
                     "Job %s: attempt %d broke", lease.job_id, lease.attempt, exc_info=error
                 )
-                tasks.retry(tx, lease, _describe(error), self.settings.max_attempts)
-        self.dispatcher.wake([lease.task_id])
+                cause = _describe(error, self.settings)
+                tasks.retry(tx, lease, cause, self.settings.max_attempts)
+            queued = tasks.queued_of_job(tx, lease.job_id)
+        self.dispatcher.wake(queued[:_MOST_QUEUED_BY_A_FAILURE])
 
     def _work(self, lease: Lease, recorder: Recorder) -> Ending:
         def must_stop() -> bool:
+            self.polls += 1
             return recorder.should_stop or self.shutting_down
 
         reporter = StoreReporter(
@@ -108,7 +130,8 @@ class Runner:
         with self.engine.begin() as tx:
             is_cancelled = tasks.renew(tx, lease)
         if is_cancelled and not model:
-            model = best_so_far(self.engine, self.artifacts, lease.job_id)
+            with Recorder(self.engine, lease):  # an export may take longer than a lease
+                model = best_so_far(self.engine, self.artifacts, lease.job_id)
         with self.engine.begin() as tx:
             is_done = tasks.complete(tx, lease, result, model)
         if is_done:
@@ -118,6 +141,6 @@ class Runner:
             )
 
 
-def _describe(error: Exception) -> str:
-    message = str(error).partition("\n")[0][:_CAUSE_LENGTH]
+def _describe(error: Exception, settings: Settings) -> str:
+    message = hide_secrets(str(error), settings).partition("\n")[0][:_CAUSE_LENGTH]
     return f"It raised {type(error).__name__}: {message}"

@@ -9,20 +9,17 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
+import psutil
+
 from justright.cli.child import GRACE_S
 from justright.cli.slots import Slot
 
 logger = logging.getLogger(__name__)
 
 FIRST_DELAY_S = 0.5
-LONGEST_DELAY_S = 30.0
+LONGEST_DELAY_S = 10.0  # so that a dead worker's job is soon running again
+LONGEST_FROZEN_S = 20.0
 STEADY_AFTER_S = 60.0
-_THREAD_LIMITS = (
-    "OMP_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "POLARS_MAX_THREADS",
-)
 
 
 def restart_delay(previous: float, lived: float) -> float:
@@ -48,7 +45,7 @@ class Child:
         self._process = subprocess.Popen(
             self._command, env=self._env, stdin=subprocess.PIPE, start_new_session=True
         )
-        self._started_at = time.monotonic()
+        self._started_at = self._moved_at = time.monotonic()
         self._restart_at: float | None = None
 
     @property
@@ -56,10 +53,10 @@ class Child:
         return self._process.poll() is None
 
     def keep_alive(self) -> None:
-        if self.alive:
-            return
         now = time.monotonic()
-        if self._restart_at is None:
+        if self.alive:
+            self._kill_if_frozen(now)
+        elif self._restart_at is None:
             self.release()
             self._delay = restart_delay(self._delay, now - self._started_at)
             self._restart_at = now + self._delay
@@ -70,6 +67,14 @@ class Child:
             )
         elif now >= self._restart_at:
             self._start()
+
+    def _kill_if_frozen(self, now: float) -> None:
+        """A stopped process keeps its GPU, and may hold SQLite's only write lock."""
+        if psutil.Process(self._process.pid).status() != psutil.STATUS_STOPPED:
+            self._moved_at = now
+        elif now - self._moved_at > LONGEST_FROZEN_S:
+            logger.warning("The %s has been frozen for %g s.", self.name, LONGEST_FROZEN_S)
+            self._process.kill()
 
     def release(self) -> None:
         """Close the lifeline, which tells the child to end."""
@@ -98,7 +103,7 @@ class Supervisor:
                 Child(
                     f"worker {number} ({slot.device}, threads: {threads})",
                     ["worker", slot.device, threads],
-                    dict.fromkeys(_THREAD_LIMITS, threads),
+                    slot.environment,
                 )
             )
 

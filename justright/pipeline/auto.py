@@ -182,7 +182,7 @@ class Search:
             runs = [setting.run(self._folds, fold) for setting in settings]
             self._runs += len(runs)
             by_id = dict(zip(reporter.add_runs(runs), runs, strict=True))
-            ends.append(stages.train_pack(by_id, self._data))
+            ends.append(stages.train_in_memory(by_id, self._data))
         for setting, *bag in zip(settings, *ends, strict=True):
             self._remember(setting, bag)
 

@@ -40,3 +40,9 @@ def _pack_size(run: RunSpec, dataset: DatasetInfo, memory_bytes: int) -> int:
     room = min(_MOST_BYTES, memory_bytes - size.bytes + size.member_bytes)
     by_width = _MOST_UNITS // max(run.network.hidden, default=1)
     return max(1, min(_MOST_MEMBERS, by_width, room // size.member_bytes))
+
+
+def halves(run_ids: Sequence[str]) -> list[Sequence[str]]:
+    """Of a pack that is too large for memory. One run makes one half."""
+    middle = len(run_ids) // 2
+    return [half for half in (run_ids[:middle], run_ids[middle:]) if half]

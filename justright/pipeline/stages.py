@@ -9,9 +9,10 @@ from justright.data.arrays import TrainingData
 from justright.data.info import DatasetInfo
 from justright.engine.checkpoint import NO_CHECKPOINTS, Checkpoints
 from justright.engine.procedure import PLAIN, Procedure
-from justright.errors import Cancelled
+from justright.errors import Cancelled, OutOfMemory
 from justright.pipeline.events import EpochDone, RunDone
 from justright.pipeline.finishing import FinishedRun
+from justright.pipeline.packing import halves
 from justright.pipeline.training import Machine, train_on
 from justright.spec.runs import RunSpec
 
@@ -21,6 +22,7 @@ class Reporter:
 
     _runs = 0
     notes: Any = None  # the last that any attempt took
+    keeps_dying = False  # the last attempts made no progress, perhaps for lack of memory
 
     def add_runs(self, runs: Sequence[RunSpec], labels: Sequence[str] = ()) -> list[str]:
         """For a task that plans as it goes. Runs that it added before get their old ids."""
@@ -79,19 +81,44 @@ class Stages:
         traces: bool = True,
     ) -> list[FinishedRun]:
         """Train runs that the job has, given by id. When it is cancelled, they end as cancelled."""
-        run_ids, specs = list(runs), list(runs.values())
-        ends = self.reporter.ended(run_ids)
+        ends = self.reporter.ended(list(runs))
         if len(ends) < len(runs):
-            checkpoints = self.reporter.checkpoints(run_ids)
-            events = train_on(
-                specs, data, self.machine, self.cancelled, procedure, traces, checkpoints
-            )
-            for event in events:
-                # One that ended after the checkpoint trains again, for the others' rounding.
-                if (run_id := run_ids[event.member]) in ends:
-                    continue
-                self.reporter.report(run_id, event)
-                if isinstance(event, RunDone):
-                    read = event.files.__getitem__
-                    ends[run_id] = FinishedRun(run_id, runs[run_id], event.outcome, read)
-        return [ends[run_id] for run_id in run_ids]
+            self._train_into(ends, runs, data, procedure, traces)
+        return [ends[run_id] for run_id in runs]
+
+    def train_in_memory(self, runs: Mapping[str, RunSpec], data: TrainingData) -> list[FinishedRun]:
+        """As a pack if that fits, and else in halves. For a task that the queue cannot split."""
+        ends = self.reporter.ended(list(runs))
+        packs: list[Sequence[str]] = [list(runs)]
+        if self.reporter.keeps_dying:
+            packs = [[run_id] for run_id in runs]
+        while packs:
+            if set(pack := packs.pop(0)) <= set(ends):
+                continue
+            try:
+                self._train_into(ends, {run_id: runs[run_id] for run_id in pack}, data)
+            except OutOfMemory:
+                if len(pack) == 1:
+                    raise
+                packs += halves([run_id for run_id in pack if run_id not in ends])
+        return [ends[run_id] for run_id in runs]
+
+    def _train_into(
+        self,
+        ends: dict[str, FinishedRun],
+        runs: Mapping[str, RunSpec],
+        data: TrainingData,
+        procedure: Procedure = PLAIN,
+        traces: bool = True,
+    ) -> None:
+        run_ids, specs = list(runs), list(runs.values())
+        checkpoints = self.reporter.checkpoints(run_ids)
+        events = train_on(specs, data, self.machine, self.cancelled, procedure, traces, checkpoints)
+        for event in events:
+            # One that ended after the checkpoint trains again, for the others' rounding.
+            if (run_id := run_ids[event.member]) in ends:
+                continue
+            self.reporter.report(run_id, event)
+            if isinstance(event, RunDone):
+                read = event.files.__getitem__
+                ends[run_id] = FinishedRun(run_id, runs[run_id], event.outcome, read)

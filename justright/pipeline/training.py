@@ -1,5 +1,6 @@
 """Train one pack of a job on this machine."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -18,17 +19,20 @@ from justright.engine.networks.base import Network
 from justright.engine.networks.modules import ModuleNetwork
 from justright.engine.procedure import PLAIN, Procedure
 from justright.engine.trainer import Trained, Trainer
-from justright.errors import JobFailed
+from justright.errors import OutOfMemory
 from justright.export.tracing import trace
 from justright.pipeline.events import EpochDone, RunDone
 from justright.pipeline.finishing import HELD_OUT_FILE, TRACED_FILE, WEIGHTS_FILE
 from justright.pipeline.plan import host_memory_bytes
 from justright.pipeline.weights import column_weights, weight_histogram
+from justright.spec.base import Device
 from justright.spec.networks import Linear
 from justright.spec.runs import RunSpec, Training
 
 # With less work in a step than this for each thread, threads mostly wait for one another.
 _PRODUCTS_PER_THREAD = 10_000_000
+# Only CUDA's allocator has an error class. The CPU's, C++ and cuBLAS raise RuntimeError.
+_NO_MEMORY = re.compile("out of memory|DefaultCPUAllocator|bad_alloc|ALLOC_FAILED")
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,11 @@ class Machine:
     device: str
     threads: int
     memory_bytes: int
+
+    def as_asked(self, device: Device) -> "Machine":
+        """A GPU's worker trains on its cores for a job that asks for the CPU."""
+        is_lent = device == "cpu" and self.device != "cpu"
+        return Machine("cpu", self.threads, host_memory_bytes()) if is_lent else self
 
 
 def warm_up(device: str, threads: int) -> Machine:
@@ -87,8 +96,10 @@ def train_on(
                 yield replace(done, files={**done.files, **traced})
             else:
                 yield event
-    except (torch.OutOfMemoryError, MemoryError) as error:
-        raise JobFailed(
+    except (RuntimeError, MemoryError) as error:
+        if isinstance(error, RuntimeError) and not _NO_MEMORY.search(str(error)):
+            raise
+        raise OutOfMemory(
             f"The worker ran out of memory on {machine.device}. "
             "Use a smaller network or a smaller batch size."
         ) from error

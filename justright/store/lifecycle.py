@@ -13,7 +13,7 @@ from justright.results import JobResult
 from justright.store import models, workers
 from justright.store.jobs import no_such_job
 from justright.store.models import StoredModel
-from justright.store.sql import now
+from justright.store.sql import limit_idling, now
 from justright.store.tables import job, run, task, worker
 from justright.views import FINISHED, JobState
 
@@ -24,7 +24,7 @@ def lock(tx: Connection, job_id: str, new_events: int = 0) -> Row[Any]:
         update(job)
         .where(job.c.id == job_id)
         .values(last_event=job.c.last_event + new_events)
-        .returning(job.c.state, job.c.cancel_requested, job.c.last_event)
+        .returning(job.c.state, job.c.cancel_requested, job.c.last_event, limit_idling())
     ).first()
     if locked is None:
         raise no_such_job(job_id)

@@ -55,12 +55,12 @@ class Resumed:
 Progress = NewPoint | RunEnded | Checkpointed | Resumed
 
 
-def left_for(tx: Connection, lease: tasks.Lease) -> tuple[list[StoredCheckpoint], Any]:
-    """The checkpoints and the notes of earlier attempts."""
-    query = select(task.c.checkpoints, task.c.notes).where(task.c.id == lease.task_id)
+def left_for(tx: Connection, lease: tasks.Lease) -> tuple[list[StoredCheckpoint], Any, int]:
+    """The checkpoints and the notes of earlier attempts, and how many failed in a row."""
+    query = select(task).where(task.c.id == lease.task_id)
     if (row := tx.execute(query).first()) is None:
         raise tasks.LeaseLost(lease)
-    return [StoredCheckpoint(**each) for each in row.checkpoints or []], row.notes
+    return [StoredCheckpoint(**each) for each in row.checkpoints or []], row.notes, row.failures
 
 
 def record(tx: Connection, lease: tasks.Lease, batch: Sequence[Progress]) -> bool:
@@ -70,8 +70,10 @@ def record(tx: Connection, lease: tasks.Lease, batch: Sequence[Progress]) -> boo
     """
     changes: dict[str, Any] = {}
     if saved := [item for item in batch if isinstance(item, Checkpointed)]:
-        # Only failures in a row count: a long job may lose many workers and still get there.
-        changes = {"checkpoints": [asdict(each) for each in saved[-1].kept], "failures": 0}
+        changes["checkpoints"] = [asdict(each) for each in saved[-1].kept]
+    # Only failures in a row count: a long job may lose many workers and still get there.
+    if any(isinstance(item, Checkpointed | RunEnded) for item in batch):
+        changes["failures"] = 0
     cancel_requested = tasks.renew(tx, lease, **changes)
     for resumed in (item for item in batch if isinstance(item, Resumed)):
         _mark_resumed(tx, lease.job_id, resumed)

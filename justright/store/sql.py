@@ -54,6 +54,29 @@ def now(plus_seconds: float = 0) -> FunctionElement[datetime]:
     return _Clock(float(plus_seconds))
 
 
+class _IdleLimit(FunctionElement[str]):
+    type = Text()
+    inherit_cache = True
+
+
+@compiles(_IdleLimit, "postgresql")
+def _postgres_idle_limit(*_: Any, **options: Any) -> str:
+    return "set_config('idle_in_transaction_session_timeout', '5s', true)"
+
+
+@compiles(_IdleLimit, "sqlite")
+def _sqlite_idle_limit(*_: Any, **options: Any) -> str:
+    return "NULL"
+
+
+def limit_idling() -> FunctionElement[str]:
+    """Selected beside a lock, it has Postgres end the transaction if its client falls silent.
+
+    A frozen process or a host that lost power would otherwise hold the lock for hours.
+    """
+    return _IdleLimit()
+
+
 def insert_if_new(tx: Connection, table: Table) -> Insert:
     """An INSERT that skips rows whose key is taken."""
     if tx.dialect.name == "postgresql":

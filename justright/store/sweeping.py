@@ -1,13 +1,14 @@
 """Find the tasks that a dead worker or a lost message left behind."""
 
 import logging
+from datetime import datetime
 
-from sqlalchemy import Connection, Engine, select, update
+from sqlalchemy import Connection, Engine, func, select, update
 
 from justright.logs import log_fields
-from justright.store import lifecycle, tasks
-from justright.store.sql import now
-from justright.store.tables import task, worker
+from justright.store import lifecycle, splitting, tasks, workers
+from justright.store.sql import limit_idling, now
+from justright.store.tables import job, task, worker
 
 logger = logging.getLogger(__name__)
 
@@ -33,14 +34,19 @@ def requeue_expired(engine: Engine, max_attempts: int) -> None:
             if tx.scalar(select(task.c.id).where(tasks.held_by(lease), *expired)):
                 with log_fields(job_id=row.job_id, task_id=row.id, attempt=row.attempt):
                     logger.warning("Taking the task back from worker %s", row.worker_id)
-                tasks.retry(tx, lease, cause, max_attempts)
+                splitting.retry_after_death(tx, lease, cause, max_attempts)
 
 
-def take_unanswered(tx: Connection, seconds: float) -> list[str]:
-    """The queued tasks whose last wake-up is that old. The caller is to send them another."""
+def first_expiry(tx: Connection) -> datetime | None:
+    return tx.scalar(select(func.min(task.c.lease_expires_at)).where(task.c.state == "running"))
+
+
+def take_unanswered(tx: Connection, seconds: float, worker_id: str) -> list[str]:
+    """The tasks for this worker whose last wake-up is that old. It is to send them another."""
     oldest = (
-        select(task.c.id)
+        select(task.c.id, limit_idling())
         .where(task.c.state == "queued", task.c.woken_at <= now(-seconds))
+        .where(task.c.job_id.in_(select(job.c.id).where(workers.suits(worker_id))))
         .order_by(task.c.woken_at)
         .limit(_RESENT_AT_ONCE)
         .with_for_update(skip_locked=True)

@@ -1,14 +1,16 @@
 """The queue: claim a task, hold its lease, and give it up in one of four ways."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, Row, Select, delete, func, select, update
 
+from justright.errors import NotFound
 from justright.results import JobResult
 from justright.spec.runs import RunSpec
-from justright.store import lifecycle, runs
+from justright.store import lifecycle, runs, turns, workers
 from justright.store.models import StoredModel
 from justright.store.sql import now
 from justright.store.tables import job, run, task
@@ -58,46 +60,36 @@ def claim(tx: Connection, woken_for: str, worker_id: str, lease_seconds: float) 
     Messages come in the order they were sent, so taking the named task would make a small job
     wait for all of a large one. No task is lost: each has a message, and each message takes one.
     """
-    for job_id, task_id in _in_turn(tx, woken_for):
-        with tx.begin_nested() as attempt:
+    for job_id in _in_turn(tx, woken_for, worker_id):
+        with suppress(NotFound), tx.begin_nested() as attempt:  # the job may just have been deleted
             # SQLite waits for a lock only if the transaction has not read anything yet.
             lifecycle.lock(tx, job_id)
-            if lease := take(tx, task_id, worker_id, lease_seconds):
-                return lease
+            # Chosen under the lock, or workers that wake together would all try the same tasks.
+            if task_id := tx.scalar(_next_of(job_id)):
+                return take(tx, task_id, worker_id, lease_seconds)
             # Another worker was quicker. Holding this job's lock and the next could deadlock.
             attempt.rollback()
     return None
 
 
-def _in_turn(tx: Connection, woken_for: str) -> list[tuple[str, str]]:
-    """First the job with the fewest running tasks, then the one that has waited longest."""
-    other = task.alias()
-    waiting_jobs = select(task.c.job_id).where(task.c.state == "queued")
-    turns = (
-        select(
-            other.c.job_id,
-            func.count().filter(other.c.state == "running").label("running"),
-            func.max(other.c.lease_expires_at).label("last_served"),
-        )
-        .where(other.c.job_id.in_(waiting_jobs))
-        .group_by(other.c.job_id)
-        .subquery()
+def _in_turn(tx: Connection, woken_for: str, worker_id: str) -> Sequence[str]:
+    # A job's last task has no message of its own: whoever names it must take it.
+    finishing = select(task.c.job_id).where(
+        task.c.id == woken_for, task.c.kind == "finish", task.c.state == "queued"
     )
-    place_in_job = select(func.min(run.c.position)).where(run.c.task_id == task.c.id)
     query = (
-        select(task.c.job_id, task.c.id)
-        .select_from(task.join(job).join(turns, turns.c.job_id == task.c.job_id))
-        .where(task.c.state == "queued")
-        .order_by(
-            # A job's last task has no message of its own: whoever names it must take it.
-            ((task.c.kind == "finish") & (task.c.id == woken_for)).desc(),
-            turns.c.running,
-            turns.c.last_served.nulls_first(),
-            job.c.created_at,
-            place_in_job.scalar_subquery(),
-        )
+        select(job.c.id)
+        .select_from(turns.WAITING_JOBS)
+        .where(workers.suits(worker_id))
+        .order_by(job.c.id.in_(finishing).desc(), *turns.ORDER)
     )
-    return [(row.job_id, row.id) for row in tx.execute(query.limit(_TRIED_AT_ONCE))]
+    return tx.scalars(query.limit(_TRIED_AT_ONCE)).all()
+
+
+def _next_of(job_id: str) -> Select[str]:
+    place = select(func.min(run.c.position)).where(run.c.task_id == task.c.id).scalar_subquery()
+    queued = select(task.c.id).where(task.c.job_id == job_id, task.c.state == "queued")
+    return queued.order_by(place).limit(1)
 
 
 def take(tx: Connection, task_id: str, worker_id: str, lease_seconds: float) -> Lease | None:
@@ -191,7 +183,7 @@ def retry(tx: Connection, lease: Lease, cause: str, max_attempts: int) -> None:
 
 def hand_back(tx: Connection, lease: Lease) -> None:
     """Queue the task again, through no fault of its own."""
-    _fenced_update(tx, lease, state="queued", worker_id=None, woken_at=now())
+    _fenced_update(tx, lease, state="queued", worker_id=None)
     _move_runs(tx, lease.task_id, "running", state="queued")
     lifecycle.settle(tx, lease.job_id)
 

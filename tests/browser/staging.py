@@ -26,7 +26,10 @@ class ScriptedJob:
                 for epoch, loss in enumerate(curve, 1)
             ]
             if ends:
-                news += [progress.RunEnded(run_id, an_outcome(), {}) for run_id in run_ids]
+                news += [
+                    progress.RunEnded(run_id, an_outcome(stopped_epoch=len(curve)), {})
+                    for run_id, curve in zip(run_ids, losses.values(), strict=True)
+                ]
             progress.record(tx, self.lease, news)
         return run_ids
 

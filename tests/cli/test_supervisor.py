@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from justright.cli.ports import is_healthy
-from justright.cli.supervisor import restart_delay
+from justright.cli.supervisor import Child, restart_delay
 from tests.support.processes import Command, is_gone, run_justright
 from tests.support.service import Service, Worker
 from tests.support.waiting import PATIENCE_S, wait_until
@@ -81,8 +81,8 @@ def test_children_that_die_are_replaced(embedded_env):
 def test_restarts_slow_down_until_a_child_holds_steady():
     delays = list(accumulate([1.0] * 8, restart_delay, initial=0.0))[1:]
 
-    assert delays == [0.5, 1, 2, 4, 8, 16, 30, 30]
-    assert restart_delay(previous=30, lived=3600) == 0.5
+    assert delays == [0.5, 1, 2, 4, 8, 10, 10, 10]
+    assert restart_delay(previous=10, lived=3600) == 0.5
 
 
 def test_the_check_passes_only_while_a_worker_is_alive(embedded_env):
@@ -94,3 +94,13 @@ def test_the_check_passes_only_while_a_worker_is_alive(embedded_env):
 
         assert worker.stop() == 0
         wait_until(lambda: check() == 1, "the check to fail")
+
+
+def test_a_child_that_stays_frozen_is_replaced(embedded_env, monkeypatch, caplog):
+    monkeypatch.setattr("justright.cli.supervisor.LONGEST_FROZEN_S", 0.2)
+    child = Child("worker", ["worker", "cpu", "1"], embedded_env)
+    try:
+        child._process.send_signal(signal.SIGSTOP)
+        wait_until(lambda: child.keep_alive() or "signal 9. Restarting" in caplog.text, "its end")
+    finally:
+        child.reap(deadline=0)

@@ -2,15 +2,21 @@
 
 from dataclasses import replace
 from itertools import count
+from pathlib import Path
 
 import pytest
+import torch
 
 from justright.engine.stepper import Stepper
 from justright.pipeline.certify import certify
+from justright.pipeline.stages import Reporter, Stages
+from justright.pipeline.training import Machine
+from justright.spec.runs import RunSpec
 from justright.store import sweeping, workers
 from justright.worker import checkpoints
+from tests.engine.helpers import classes
 from tests.models.helpers import QUICK, ROW, ok
-from tests.service.helpers import WORKER, problem_of
+from tests.service.helpers import DATASET, WORKER, problem_of
 from tests.support.waiting import wait_until
 
 TRAINING = {"network": {"hidden": [16, 16]}, "training": QUICK}
@@ -191,6 +197,53 @@ def test_a_job_that_always_dies_at_one_step_fails(bench, steps, specs, monkeypat
     job = work_off(bench, ok(bench.api.post("/jobs", json=specs["train"]))["id"])
     assert job["state"] == "failed"
     assert "given up after 3 attempts" in job["error"]
+
+
+def fit_at_most(members, monkeypatch, from_step):
+    """Larger packs ask torch for more memory than any machine has. Gives those that fitted."""
+    step, fitted = Stepper.step_, set()
+
+    def hungry(stepper, batch, index):
+        if index >= from_step:
+            torch.empty(2**58 * (len(stepper.pack.members) > members))
+            fitted.add(len(stepper.pack.members))
+        step(stepper, batch, index)
+
+    monkeypatch.setattr(Stepper, "step_", hungry)
+    return fitted
+
+
+def test_the_halves_of_a_pack_that_ran_out_of_memory_go_on_from_its_checkpoint(
+    bench, steps, specs, monkeypatch
+):
+    spec = specs["study"] | {"vary": {"dropout.rate": [0.2]}}
+    unbroken = work_off(bench, ok(bench.api.post("/jobs", json=spec))["id"])
+    fit_at_most(1, monkeypatch, from_step=30)
+    job = work_off(bench, ok(bench.api.post("/jobs", json=spec))["id"])
+
+    assert [run["state"] for run in job["runs"]] == ["succeeded"] * 4
+    assert all(run["resumed_from_epoch"] is not None for run in job["runs"])
+    for curve, whole in zip(traces(bench, job)[0], traces(bench, unbroken)[0], strict=True):
+        assert curve["val_loss"] == pytest.approx(whole["val_loss"], rel=1e-3)
+    assert not checkpoint_files(bench, job["id"])
+
+
+@pytest.mark.parametrize("kind", ["train", "study", "certify"])
+def test_a_job_fails_with_the_cause_if_no_run_fits_in_memory(bench, specs, kind, monkeypatch):
+    fit_at_most(0, monkeypatch, from_step=0)
+    job = work_off(bench, ok(bench.api.post("/jobs", json=specs[kind]))["id"])
+    assert (job["state"], "ran out of memory on cpu" in job["error"]) == ("failed", True)
+
+
+@pytest.mark.parametrize("keeps_dying", [False, True])
+def test_a_task_that_plans_as_it_goes_makes_its_own_packs_smaller(monkeypatch, keeps_dying):
+    fitted, reporter = fit_at_most(2, monkeypatch, from_step=5), Reporter()
+    reporter.keeps_dying = keeps_dying
+    runs = {str(seed): RunSpec(seed=seed, training={"max_epochs": 9}) for seed in range(4)}
+    stages = Stages(DATASET, Path(), Machine("cpu", 1, 2**30), reporter)
+    ends = stages.train_in_memory(runs, classes(rows=100))
+    assert [(end.id, end.outcome.stopped_epoch) for end in ends] == [(each, 9) for each in runs]
+    assert max(fitted) == (1 if keeps_dying else 2)
 
 
 def test_a_job_that_succeeded_cannot_be_resumed(bench, classifier):

@@ -111,6 +111,41 @@ def test_job_that_keeps_killing_its_worker_fails_with_the_cause(queue, db):
     assert "gpu-host stopped answering" in job.error
 
 
+def lose_worker(queue, job_id):
+    lease = queue.claim(job_id)
+    queue.expire_leases()
+    sweeping.requeue_expired(queue.db, max_attempts=3)
+    return lease
+
+
+def test_only_a_second_death_in_a_row_splits_the_unfinished_runs(queue):
+    job_id = queue.submit(packs=[4])
+    ended, *unfinished = queue.run_ids(lose_worker(queue, job_id))
+    lease = queue.claim(job_id)
+    queue.do(progress.record, lease, [progress.RunEnded(ended, an_outcome(), {})])
+    queue.do(tasks.hand_back, lease)
+    lose_worker(queue, job_id)
+    assert queue.queued(job_id) == [lease.task_id]
+
+    lose_worker(queue, job_id)
+
+    halves = [queue.claim(job_id) for _ in range(2)]
+    assert sorted(map(queue.run_ids, halves), key=len) == [unfinished[:1], unfinished[1:]]
+    for half in halves:
+        queue.complete_pack(half)
+    queue.finish(job_id)
+    assert [run.state for run in queue.job(job_id).runs] == ["succeeded"] * 4
+
+
+def test_pack_whose_every_run_kills_its_worker_fails_in_the_end(queue):
+    job_id, deaths = queue.submit(packs=[4]), 0
+    while queue.queued(job_id):
+        lose_worker(queue, job_id)
+        deaths += 1
+    job = queue.job(job_id)
+    assert (job.state, deaths, "out of memory" in job.error) == ("failed", 2 + 2 + 4 * 2, True)
+
+
 def test_handing_back_costs_no_attempt(queue):
     job_id = queue.submit()
     for _ in range(3):

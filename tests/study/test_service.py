@@ -83,7 +83,8 @@ def test_a_running_study_gives_labels_diagnoses_and_bands(api, queue):
         for run_id, losses in {ended: [4, 3], going: [2, 1.5, 1]}.items()
         for epoch, loss in enumerate(losses, 1)
     ]
-    queue.do(progress.record, lease, [*batch, progress.RunEnded(ended, an_outcome(), {})])
+    batch.append(progress.RunEnded(ended, an_outcome(stopped_epoch=2), {}))
+    queue.do(progress.record, lease, batch)
 
     [curves] = api.get(f"/jobs/{job['id']}/curves").json()
     assert (curves["epoch"], curves["runs"]) == ([1, 2, 3], [2, 2, 1])

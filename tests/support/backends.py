@@ -6,7 +6,7 @@ import signal
 import subprocess
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -27,8 +27,18 @@ def require_program(name: str, package: str, *folders: Path) -> str:
 
 
 class Postgres:
-    def __init__(self, port: int) -> None:
+    def __init__(self, port: int, launch: Callable[[], subprocess.Popen]) -> None:
         self._server_url = f"postgresql://justright@127.0.0.1:{port}"
+        self._launch = launch
+
+    def start(self) -> None:
+        self._process = self._launch()
+        wait_until(self.answers, "Postgres to start")
+
+    def crash(self) -> None:
+        """Drop every client and tidy nothing up. The next start recovers from the log."""
+        self._process.send_signal(signal.SIGQUIT)
+        self._process.wait()
 
     def answers(self) -> bool:
         try:
@@ -65,15 +75,15 @@ def running_postgres() -> Iterator[Postgres]:
         subprocess.run([*create, "-E", "UTF8", "--no-locale"], check=True, **options)
         serve = [initdb.with_name("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(port)]
         no_socket_no_fsync = ["-k", "", "-F"]
-        with subprocess.Popen(
-            [*serve, *no_socket_no_fsync], stderr=subprocess.DEVNULL, **options
-        ) as process:
-            try:
-                postgres = Postgres(port)
-                wait_until(postgres.answers, "Postgres to start")
-                yield postgres
-            finally:
-                process.send_signal(signal.SIGINT)  # Do not wait for clients to leave.
+        command = [*serve, *no_socket_no_fsync]
+        postgres = Postgres(
+            port, lambda: subprocess.Popen(command, stderr=subprocess.DEVNULL, **options)
+        )
+        try:
+            postgres.start()
+            yield postgres
+        finally:
+            postgres.crash()
 
 
 class Redis:
