@@ -12,6 +12,7 @@ from anyio import to_thread
 from sqlalchemy import Engine
 from sqlalchemy.exc import SQLAlchemyError
 
+from justright.app.tail import Tail
 from justright.store import events
 from justright.store.events import Head
 
@@ -31,6 +32,7 @@ class Poller:
         self._engine = engine
         self._watchers: Counter[str] = Counter()
         self._heads: dict[str, Head] = {}
+        self._tails: dict[str, Tail] = {}
         self._changed: dict[str, asyncio.Event] = {}
         self._reads: dict[Hashable, asyncio.Task[Any]] = {}
         self._polling: asyncio.Task[None] | None = None
@@ -40,17 +42,17 @@ class Poller:
         return self._watchers.total()
 
     @contextmanager
-    def watching(self, job_id: str) -> Iterator[None]:
+    def watching(self, job_id: str) -> Iterator[Tail]:
         self._watchers[job_id] += 1
         if self._polling is None or self._polling.done():
             # In a context of its own, or its log would name the first stream's job.
             self._polling = asyncio.create_task(self._poll(), context=Context())
         try:
-            yield
+            yield self._tails.setdefault(job_id, Tail(self.read, job_id))
         finally:
             self._watchers[job_id] -= 1
             if not self._watchers[job_id]:
-                del self._watchers[job_id]
+                del self._watchers[job_id], self._tails[job_id]
                 self._heads.pop(job_id, None)
                 self._changed.pop(job_id, None)
 
@@ -69,7 +71,7 @@ class Poller:
         """Run query(tx, *arguments) in a thread, once for all the streams that want it now."""
         key = (query, arguments)
         if key not in self._reads:
-            self._reads[key] = asyncio.create_task(self._query(query, *arguments))
+            self._reads[key] = asyncio.create_task(self.query(query, *arguments))
             self._reads[key].add_done_callback(lambda _: self._reads.pop(key))
         result: T = await asyncio.shield(self._reads[key])
         return result
@@ -83,7 +85,7 @@ class Poller:
     async def _poll(self) -> None:
         while self._watchers and not self.closed:
             try:
-                self._publish(await self._query(events.heads, list(self._watchers)))
+                self._publish(await self.query(events.heads, list(self._watchers)))
             except SQLAlchemyError as error:
                 logger.warning("Event streams are waiting for the database: %s", error)
                 await asyncio.sleep(_RETRY_SECONDS)
@@ -96,7 +98,7 @@ class Poller:
                 if changed := self._changed.pop(job_id, None):
                     changed.set()
 
-    async def _query(self, query: Callable[..., T], *arguments: Any) -> T:
+    async def query(self, query: Callable[..., T], *arguments: Any) -> T:
         def in_transaction() -> T:
             with self._engine.begin() as tx:
                 return query(tx, *arguments)

@@ -1,5 +1,6 @@
 """Serve the application with uvicorn."""
 
+import gc
 import socket
 
 import uvicorn
@@ -12,6 +13,7 @@ from justright.settings import Settings
 from justright.store import tidying
 
 _GRACE_SECONDS = 5
+_OBJECTS_PER_COLLECTION = 20_000
 
 
 class _Server(uvicorn.Server):
@@ -40,6 +42,9 @@ def serve(settings: Settings, host: str, port: int) -> None:
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
     shared = app.state.services
+    # A full collection walks every imported library, and all requests wait for it.
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
 
     def tidy() -> None:
         tidying.tidy_cache(shared.engine, shared.artifacts, settings.cache_size)

@@ -3,23 +3,30 @@
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from dataclasses import replace
 
 from fastapi.sse import KEEPALIVE_COMMENT, format_sse_event
-from pydantic_core import to_json
 from sqlalchemy import Connection
 from sqlalchemy.exc import OperationalError
 
 from justright.app.poller import Poller
+from justright.errors import NotFound
 from justright.store import events, jobs
 from justright.store.events import Head
 from justright.views import FINISHED, Job
 
-_PAGE_EVENTS = 1000
 _KEEPALIVE_SECONDS = 15
 _RECONNECT_MILLISECONDS = 1000
 # A job's event holds all of its runs, so a large job's changes are gathered for a while.
 _RUNS_SENT_AT_ONCE = 16
 _PAUSE_SECONDS_PER_RUN = 0.005
+_DELETED_EVENT = format_sse_event(event="deleted", data_str="{}")
+
+
+async def open_job(poller: Poller, job_id: str) -> tuple[Job, Head]:
+    """Streams that open together, as after a restart, share the costly reading of the job."""
+    head = (await poller.query(events.heads, [job_id]))[job_id]
+    return await poller.read(_job_since, job_id, replace(head, last_event=0)), head
 
 
 async def job_events(poller: Poller, job: Job, head: Head, after: int) -> AsyncIterator[bytes]:
@@ -30,19 +37,21 @@ async def job_events(poller: Poller, job: Job, head: Head, after: int) -> AsyncI
         yield _job_event(job, retry=_RECONNECT_MILLISECONDS)
     described = head
     pause = max(0, len(job.runs) - _RUNS_SENT_AT_ONCE) * _PAUSE_SECONDS_PER_RUN
-    due = time.monotonic() + pause
+    due = _next_tick(pause)
     # If the database goes away the stream just ends, and the client reconnects.
-    with poller.watching(job.id), suppress(OperationalError):
+    with poller.watching(job.id) as tail, suppress(OperationalError):
         while not poller.closed:
+            if head == events.DELETED:
+                yield _DELETED_EVENT
+                return
             if cursor < head.last_event:
-                until = min(cursor + _PAGE_EVENTS, head.last_event)
-                yield await poller.read(_point_events, job.id, cursor, until)
-                cursor = until
+                points, cursor = await tail.page(cursor, head.last_event)
+                yield points
                 continue
             is_stale, wait = not head.same_state_as(described), due - time.monotonic()
             if head.finished or (is_stale and wait <= 0):
                 yield await poller.read(_state_event, job.id, head)
-                described, due, is_stale = head, time.monotonic() + pause, False
+                described, due, is_stale = head, _next_tick(pause), False
             if head.finished:
                 return
             if news := await poller.head_after(
@@ -53,15 +62,21 @@ async def job_events(poller: Poller, job: Job, head: Head, after: int) -> AsyncI
                 yield KEEPALIVE_COMMENT
 
 
-def _point_events(tx: Connection, job_id: str, after: int, until: int) -> bytes:
-    return b"".join(
-        format_sse_event(event="point", data_str=to_json(point).decode(), id=str(number))
-        for number, point in events.points_between(tx, job_id, after, until).items()
-    )
+def _job_since(tx: Connection, job_id: str, _state: Head) -> Job:
+    """The state keeps a stream from sharing a reading that began before the job's last change."""
+    return jobs.get(tx, job_id)
+
+
+def _next_tick(pause: float) -> float:
+    """All of a job's streams are due together, and so share one reading of it."""
+    return pause and (time.monotonic() // pause + 1) * pause
 
 
 def _state_event(tx: Connection, job_id: str, head: Head) -> bytes:
-    job = jobs.get(tx, job_id)
+    try:
+        job = jobs.get(tx, job_id)
+    except NotFound:
+        return _DELETED_EVENT if head.finished else b""  # or else the next head says so
     # It ended since the head was read. Its last points go first, and the next head brings them.
     if job.state in FINISHED and not head.finished:
         return b""

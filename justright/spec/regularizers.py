@@ -1,5 +1,6 @@
 """The regularizers that can be asked for. Each has a twin in engine/regularizers, and a card."""
 
+from functools import cache
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import ConfigDict, Field
@@ -11,6 +12,7 @@ class RegularizerBase(Spec):
     off: ClassVar[tuple[str, float]]  # the field that sets the strength, and its value for none
 
     @classmethod
+    @cache
     def neutral(cls) -> Self:
         """The settings at which this regularizer changes nothing."""
         return cls.model_validate(dict([cls.off]))

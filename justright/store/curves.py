@@ -16,7 +16,8 @@ from justright.store.tables import job, point, run
 
 def get(tx: Connection, run_id: str, max_points: int | None = None) -> dict[str, list[Any]]:
     """One list for each field of Point, in the order of the epochs."""
-    runs.get(tx, run_id)
+    if tx.scalar(select(run.c.id).where(run.c.id == run_id)) is None:
+        raise runs.no_such_run(run_id)
     names = list(Point.model_fields)
     query = select(*(point.c[name] for name in names)).where(point.c.run_id == run_id)
     rows = tx.execute(query.order_by(point.c.epoch)).all()

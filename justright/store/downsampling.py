@@ -17,22 +17,23 @@ def downsample(curve: dict[str, list[Any]], max_points: int) -> dict[str, list[A
     kept = [epochs.index(epoch) for epoch in dict.fromkeys(marked) if epoch in epochs][:max_points]
 
     if stretches := max_points - len(kept):
-        bounds = list(pairwise(np.linspace(0, len(epochs), stretches + 1).astype(int)))
-        scores = np.max([_surprise(curve[name], bounds) for name in _PLOTTED], axis=0)
+        edges = np.linspace(0, len(epochs), stretches + 1).astype(int)
+        scores = np.max([_surprise(curve[name], edges) for name in _PLOTTED], axis=0)
         scores[kept] = -1
-        kept += [int(start + scores[start:stop].argmax()) for start, stop in bounds]
+        kept += [int(start + scores[start:stop].argmax()) for start, stop in pairwise(edges)]
 
     rows = sorted(set(kept))
     return {name: [column[row] for row in rows] for name, column in curve.items()}
 
 
-def _surprise(column: list[float | None], bounds: list[tuple[int, int]]) -> NDArray[np.float64]:
+def _surprise(column: list[float | None], edges: NDArray[np.int_]) -> NDArray[np.float64]:
     """Each point's distance from its stretch's median, in units of the mean such distance."""
     values = np.array(column, dtype=np.float64)
-    distances = np.zeros(len(values))
-    for start, stop in bounds:
-        # With a neighbour on each side, even a stretch of two can tell which one is the spike.
-        around = values[max(start - 1, 0) : stop + 1]
-        if (known := around[~np.isnan(around)]).size:
-            distances[start:stop] = np.nan_to_num(np.abs(values[start:stop] - np.median(known)))
-    return distances / (float(distances.mean()) or 1.0)
+    lengths = np.diff(edges)
+    # With a neighbour on each side, even a stretch of two can tell which one is the spike.
+    places = edges[:-1, None] + np.arange(-1, lengths.max() + 1)  # (stretches, longest + 2)
+    around = values.take(places, mode="clip")
+    outside = (places < 0) | (places > edges[1:, None]) | (places >= len(values))
+    medians = np.ma.median(np.ma.masked_where(outside | np.isnan(around), around), axis=1)
+    distances = np.nan_to_num(np.abs(values - np.repeat(medians.filled(np.nan), lengths)))
+    return np.asarray(distances / (float(distances.mean()) or 1.0))

@@ -45,8 +45,12 @@ def add(
 def get(tx: Connection, run_id: str) -> Run:
     found = run_views.of_one_job(tx, run.c.id == run_id)
     if not found:
-        raise NotFound(f"There is no run {run_id!r}.")
+        raise no_such_run(run_id)
     return found[0]
+
+
+def no_such_run(run_id: str) -> NotFound:
+    return NotFound(f"There is no run {run_id!r}.")
 
 
 def of_job(tx: Connection, job_id: str) -> list[Run]:
