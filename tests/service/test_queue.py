@@ -297,3 +297,24 @@ def test_finished_job_ignores_a_cancel(queue):
     before = queue.job(job_id)
     queue.cancel(job_id)
     assert queue.job(job_id) == before
+
+
+def test_workers_that_wake_together_do_not_fight_over_one_task(queue, monkeypatch):
+    monkeypatch.setattr(tasks, "_TRIED_AT_ONCE", 1)
+    queue.submit(packs=[1] * 6)
+    leases = at_once(*[partial(queue.do, tasks.claim, "", WORKER.id, 60)] * 6)
+    assert len({lease.task_id for lease in leases}) == 6
+
+
+def test_worker_sweeps_again_only_when_a_lease_can_have_run_out(queue, db, settings, monkeypatch):
+    sweeps = []
+    monkeypatch.setattr(sweeping, "requeue_expired", lambda *_: sweeps.append(True))
+    queue.claim(queue.submit())
+    for expected in (1, 4):
+        heartbeat = Heartbeat(db, settings, WORKER)
+        heartbeat._steady_seconds = 60
+        monkeypatch.setattr("justright.worker.heartbeat._GRACE_SECONDS", 60)
+        for _ in range(3):
+            heartbeat.beat()
+        assert len(sweeps) == expected
+        queue.expire_leases()
