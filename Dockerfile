@@ -12,7 +12,7 @@ RUN python -m venv /opt/justright \
     && /opt/justright/bin/pip install --constraint constraints.txt \
         ${TORCH_INDEX_URL:+--extra-index-url "$TORCH_INDEX_URL"} torch
 COPY . ./
-RUN /opt/justright/bin/pip install --constraint constraints.txt .
+RUN /opt/justright/bin/pip install --constraint constraints.txt '.[s3]'
 
 
 FROM python:3.11-slim

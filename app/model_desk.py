@@ -1,5 +1,7 @@
 """The server's work with models. Every method blocks, so routes call them in threads."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from threading import Condition
@@ -12,7 +14,7 @@ from starlette.datastructures import UploadFile
 
 from justright.app.intake import name_of, save_upload
 from justright.certificates import Certificate, Verification
-from justright.errors import Conflict
+from justright.errors import Conflict, NotFound
 from justright.models import ChosenRuns, DownloadFormat, Model, Revealed
 from justright.predictions import PredictFileOptions
 from justright.serving.bundle import CERTIFICATE_FILE, COMPRESSED_FILE, write_zip
@@ -47,7 +49,11 @@ class ModelDesk:
         # Long work waits here, and leaves the shared threads to short requests.
         self.long_work = CapacityLimiter(_LONG_TASKS_AT_ONCE)
         cache: LRUCache[object, Predictor] = LRUCache(CACHE_BYTES, _cached_bytes)
-        self.predictor = cached(cache, condition=Condition())(self._load)
+        self._loaded = cached(cache, condition=Condition())(self._load)
+
+    def predictor(self, model_id: str) -> "Predictor":
+        with self._unless_deleted(model_id):
+            return self._loaded(model_id)
 
     def make(self, chosen: ChosenRuns) -> Model:
         from justright.pipeline.delivery import deliver
@@ -55,12 +61,23 @@ class ModelDesk:
         with self._engine.begin() as tx:
             dataset_id, runs = chosen_runs(tx, chosen.run_ids)
         trained = open_runs(self._engine, self._artifacts, dataset_id, runs)
-        model = deliver(trained, chosen.members, new_id())
+        try:
+            model = deliver(trained, chosen.members, new_id())
+        except FileNotFoundError:
+            with self._engine.begin() as tx:
+                chosen_runs(tx, chosen.run_ids)  # says which was deleted meanwhile
+            raise
         folder = f"models/{model.info.id}"
         stored = models.store_files(self._artifacts, folder, model.info, model.files)
-        with self._engine.begin() as tx:
-            models.add(tx, stored)
-            return models.get(tx, model.info.id)
+        try:
+            with self._engine.begin() as tx:
+                datasets.hold(tx, dataset_id)
+                chosen_runs(tx, chosen.run_ids)
+                models.add(tx, stored)
+                return models.get(tx, model.info.id)
+        except NotFound:
+            self._artifacts.discard(folder)
+            raise
 
     def reveal(self, model_id: str, caller: str) -> Revealed:
         from justright.pipeline.reveal import score_on_test_rows
@@ -70,7 +87,8 @@ class ModelDesk:
             folder = datasets.folder_of(tx, predictor.info.dataset_id)
         score = score_on_test_rows(predictor, self._artifacts.local_folder(folder))
         with self._engine.begin() as tx:
-            return reveals.add(tx, predictor.info, score, caller)
+            family = datasets.hold(tx, predictor.info.dataset_id).family
+            return reveals.add(tx, family, predictor.info, score, caller)
 
     def verify(self, model_id: str, certificate: Certificate | None) -> Verification:
         from justright.certify.verify import bound_in, read_bundle, verify
@@ -78,7 +96,8 @@ class ModelDesk:
         with self._engine.begin() as tx:
             model = models.get(tx, model_id)
             folder = datasets.folder_of(tx, model.dataset_id)
-        files = read_bundle(self._local_folder(model_id))
+        with self._unless_deleted(model_id):
+            files = read_bundle(self._local_folder(model_id))
         own = bound_in(files, f"Model {model_id}")
         data = self._artifacts.local_folder(folder)
         return verify(certificate or own, files, data, model)
@@ -95,9 +114,9 @@ class ModelDesk:
 
     def bundle(self, model_id: str) -> IO[bytes]:
         """The zip, in a file that vanishes once it is closed."""
-        folder = self._local_folder(model_id)
         file = TemporaryFile(dir=self._settings.folder("tmp"))  # noqa: SIM115
-        write_zip(folder, file)
+        with self._unless_deleted(model_id):
+            write_zip(self._local_folder(model_id), file)
         return file
 
     def one_file(self, model_id: str, format: DownloadFormat) -> IO[bytes]:
@@ -105,12 +124,21 @@ class ModelDesk:
             "compressed": (COMPRESSED_FILE, "compressed file", f"compress {model_id}"),
             "certificate": (CERTIFICATE_FILE, "certificate", "certify"),
         }[format]
-        path = self._local_folder(model_id) / name
-        if not path.exists():
-            raise Conflict(
-                f"Model {model_id} has no {title}. 'justright {command}' makes a model with one."
-            )
-        return path.open("rb")
+        with self._unless_deleted(model_id):
+            if (path := self._local_folder(model_id) / name).exists():
+                return path.open("rb")
+        raise Conflict(
+            f"Model {model_id} has no {title}. 'justright {command}' makes a model with one."
+        )
+
+    @contextmanager
+    def _unless_deleted(self, model_id: str) -> Iterator[None]:
+        """Any server may delete it, and what was cached or read in part then counts for nothing."""
+        try:
+            yield
+        finally:
+            with self._engine.begin() as tx:
+                models.folder_of(tx, model_id)
 
     def _load(self, model_id: str) -> "Predictor":
         from justright.serving.predictor import Predictor

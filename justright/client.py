@@ -11,16 +11,17 @@ from urllib.parse import quote
 
 import httpx
 from httpx_sse import EventSource
+from pydantic import TypeAdapter
 
-from justright.data.profile import Profile
 from justright.certificates import Certificate, Verification
+from justright.data.profile import Profile
 from justright.errors import Conflict, InvalidInput, JustrightError, NotFound, TooLarge
 from justright.models import ChosenRuns, DownloadFormat, Model, Revealed
 from justright.predictions import WARNINGS_HEADER, Predictions, PredictOptions
 from justright.settings import Settings
 from justright.spec.datasets import DatasetOptions
 from justright.spec.jobs import JobSpec
-from justright.views import FINISHED, Dataset, Job, PointEvent
+from justright.views import FINISHED, Dataset, Deletable, Job, JobSummary, PointEvent, WorkerStatus
 
 _GET_A_TOKEN = "On the server's machine, run: export JUSTRIGHT_TOKEN=$(justright token)"
 _ERRORS = {400: InvalidInput, 404: NotFound, 409: Conflict, 413: TooLarge, 422: InvalidInput}
@@ -95,10 +96,29 @@ class Client:
         return Job.model_validate_json(answer)
 
     def job(self, job_id: str) -> Job:
-        return Job.model_validate_json(self._request("GET", f"/jobs/{job_id}"))
+        return Job.model_validate_json(self._request("GET", _path("jobs", job_id)))
+
+    def jobs(self, limit: int = 50) -> list[JobSummary]:
+        answer = self._request("GET", "/jobs", params={"limit": limit})
+        return TypeAdapter(list[JobSummary]).validate_json(answer)
 
     def cancel(self, job_id: str) -> Job:
-        return Job.model_validate_json(self._request("POST", f"/jobs/{job_id}/cancel"))
+        return Job.model_validate_json(self._request("POST", f"{_path('jobs', job_id)}/cancel"))
+
+    def resume(self, job_id: str) -> Job:
+        return Job.model_validate_json(self._request("POST", f"{_path('jobs', job_id)}/resume"))
+
+    def clone(self, job_id: str, changes: dict[str, Any] | None = None) -> Job:
+        """Submit its spec again, with changes such as {"training": {"max_epochs": 5}}."""
+        answer = self._request("POST", f"{_path('jobs', job_id)}/clone", json=changes)
+        return Job.model_validate_json(answer)
+
+    def delete(self, what: Deletable, its_id: str) -> None:
+        """Raise Conflict if something still uses it."""
+        self._request("DELETE", _path(f"{what}s", its_id), timeout=_PATIENT)
+
+    def workers(self) -> list[WorkerStatus]:
+        return TypeAdapter(list[WorkerStatus]).validate_json(self._request("GET", "/workers"))
 
     def model(self, model_id: str) -> Model:
         return Model.model_validate_json(self._request("GET", _model_path(model_id)))
@@ -164,6 +184,8 @@ class Client:
                             headers["Last-Event-ID"] = event.id
                         if event.event == "point":
                             yield PointEvent.model_validate_json(event.data)
+                        elif event.event == "deleted":
+                            raise NotFound(f"Job {job_id} was deleted.")
                         elif event.event == "job":
                             yield (job := Job.model_validate_json(event.data))
                             if job.state in FINISHED:

@@ -10,11 +10,14 @@ from celery import Celery
 from filelock import FileLock
 
 from justright.settings import Settings
+from justright.spec.base import Device
 
 logger = logging.getLogger(__name__)
 
 RUN_TASK = "justright.run_task"
 _QUEUE = "justright"
+# By the device that a job asks for. A worker listens to auto and to its own kind.
+QUEUES: dict[Device, str] = {"auto": _QUEUE, "cpu": f"{_QUEUE}.cpu", "gpu": f"{_QUEUE}.gpu"}
 _SOCKET_SECONDS = 2
 _POLL_SECONDS = 0.05
 
@@ -43,15 +46,18 @@ class Dispatcher:
         if self._embedded_file:
             # kombu makes its tables and the queue on first use, and fails if two processes race.
             with FileLock(f"{self._embedded_file}.lock"), self.celery.connection_for_write() as new:
-                new.default_channel.queue_declare(_QUEUE)
+                for queue in QUEUES.values():
+                    new.default_channel.queue_declare(queue)
 
-    def wake(self, task_ids: Iterable[str]) -> None:
+    def wake(self, task_ids: Iterable[str], device: Device = "auto") -> None:
         """Call it after the commit. It never raises: the sweeper resends what gets lost."""
         try:
             # Not a pooled connection, which can stay broken after the broker is back.
             with self.celery.connection_for_write() as connection:
                 for task_id in task_ids:
-                    self.celery.send_task(RUN_TASK, [task_id], connection=connection)
+                    self.celery.send_task(
+                        RUN_TASK, [task_id], queue=QUEUES[device], connection=connection
+                    )
         except Exception as error:
             logger.warning("Could not wake a worker, so the job waits for the broker: %s", error)
 

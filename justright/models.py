@@ -155,7 +155,7 @@ class TargetScore(BaseModel):
 
 
 class Score(BaseModel):
-    """Figures on the test rows. Intervals are at 95%, and null where one row is all there is."""
+    """Figures on the test rows. Intervals are at 95%, and null where one unit is all there is."""
 
     rows: int
     loss: float | None = Field(description="Log loss or RMSE. Null if no label is a class.")
@@ -184,6 +184,7 @@ class Reveal(BaseModel):
 
     dataset_id: str
     model_id: str
+    model_deleted: bool = False
     caller: str = Field(description="The name of the token that asked.")
     loss: float | None
     error: float

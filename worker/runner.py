@@ -13,7 +13,7 @@ from justright.errors import Cancelled, JustrightError, NotFound, OutOfMemory, i
 from justright.pipeline.training import Machine
 from justright.redaction import hide_secrets
 from justright.settings import Settings
-from justright.store import lifecycle, splitting, tasks
+from justright.store import lifecycle, splitting, tasks, tidying
 from justright.store.artifacts import Artifacts
 from justright.store.salvage import best_so_far
 from justright.store.tasks import Lease, LeaseLost
@@ -79,11 +79,9 @@ class Runner:
                 raise
             except Exception as error:
                 self._give_up(lease, error)
-        except LeaseLost:
+        except (LeaseLost, NotFound):
             logger.warning("Job %s ended or went to another worker meanwhile", lease.job_id)
-        except NotFound:
-            logger.warning("Job %s was deleted meanwhile", lease.job_id)
-            self.artifacts.discard(f"jobs/{lease.job_id}")
+            tidying.discard_if_deleted(self.engine, self.artifacts, lease.job_id)
 
     def _give_up(self, lease: Lease, error: Exception) -> None:
         with self.engine.begin() as tx:

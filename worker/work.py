@@ -83,6 +83,7 @@ def _stages(
 ) -> Stages:
     assert job.dataset_id, "Only a lesson has no dataset, and it trains no packs"
     data = open_runs(reporter.engine, reporter.artifacts, job.dataset_id, [])
+    machine = machine.as_asked(job.spec.device)
     return Stages(data.dataset, data.dataset_folder, machine, reporter, cancelled, job.id, new_id())
 
 

@@ -11,7 +11,7 @@ from justright.data.profile import Profile
 from justright.data.samples import SAMPLES
 from justright.errors import NotFound
 from justright.spec.datasets import DatasetOptions
-from justright.store import datasets
+from justright.store import datasets, deleting
 from justright.views import Dataset, Sample
 
 router = APIRouter(tags=["datasets"])
@@ -55,6 +55,12 @@ def list_datasets(db: Database, limit: Limit = 50, offset: Offset = 0) -> list[D
 def get_dataset(dataset_id: str, db: Database) -> Dataset:
     with db.begin() as tx:
         return datasets.get(tx, dataset_id)
+
+
+@router.delete("/datasets/{dataset_id}", status_code=204)
+def delete_dataset(dataset_id: str, shared: Shared) -> None:
+    """Delete it, and its upload unless another dataset needs that. 409 if it has jobs or models."""
+    deleting.remove(shared.engine, shared.artifacts, deleting.dataset_rows, dataset_id)
 
 
 @router.get("/datasets/{dataset_id}/profile")

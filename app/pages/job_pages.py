@@ -73,7 +73,7 @@ def job_of_run(tx: Connection, run_id: str) -> Job:
     """A run's job, as if it had trained that run alone."""
     job_id, run_spec = runs.job_and_spec(tx, run_id)
     job, run = jobs.get(tx, job_id), runs.get(tx, run_id)
-    spec = TrainJob(**dict(run_spec), dataset_id=job.dataset_id or "")
+    spec = TrainJob(**dict(run_spec), dataset_id=job.dataset_id or "", device=job.spec.device)
     own = {"kind": "train", "spec": spec, "runs": [run], "result": None, "model_id": None}
     return job.model_copy(update=own)
 

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Request, Response
 from justright.app.dependencies import Database, Shared
 from justright.app.pages.paging import PageNumber, page_of
 from justright.app.pages.rendering import render
-from justright.app.pages.settings_text import headline, own_fields
+from justright.app.pages.settings_text import device_field, headline, own_fields
 from justright.charts import models as charts
 from justright.charts.theme import for_each_theme
 from justright.models import ConformalCalibration, Confusion, Model
@@ -38,7 +38,9 @@ def models_page(request: Request, db: Database, page: PageNumber = 1) -> Respons
 
 
 @router.get("/models/{model_id}")
-def model_page(request: Request, shared: Shared, model_id: str) -> Response:
+def model_page(
+    request: Request, shared: Shared, model_id: str, like: str | None = None
+) -> Response:
     # It needs Polars, which would slow the server's start.
     from justright.app.pages.row_form import row_fields
 
@@ -46,6 +48,7 @@ def model_page(request: Request, shared: Shared, model_id: str) -> Response:
         model, folder = models.get(tx, model_id), models.folder_of(tx, model_id)
         dataset = datasets.get(tx, model.dataset_id)
         job = jobs.get(tx, model.job_id) if model.job_id else None
+        cloned = jobs.get(tx, like).spec if like else None
     fields = []
     if model.takes == "table":
         fields = row_fields(shared.artifacts.read(f"{folder}/{PREPROCESSING_FILE}"))
@@ -62,7 +65,8 @@ def model_page(request: Request, shared: Shared, model_id: str) -> Response:
         "mistakes": _commonest_mistakes(confusion) if confusion else [],
         "has_many_classes": len(model.classes) > charts.MOST_CLASSES_WITH_COUNTS,
         "row_fields": fields,
-        "compress_fields": own_fields(CompressJob, None),
+        "compress_fields": own_fields(CompressJob, cloned),
+        "device": device_field(cloned),
     }
     return render(request, "model.html", context)
 

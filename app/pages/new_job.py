@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from justright.app.dependencies import Database, Shared
 from justright.app.pages.job_pages import job_of_run
 from justright.app.pages.rendering import render
-from justright.app.pages.settings_text import PRESET_TITLES, own_fields, train_fields
+from justright.app.pages.settings_text import PRESET_TITLES, device_field, own_fields, train_fields
 from justright.app.pages.suitability import unsuited_choices
 from justright.data.samples import SAMPLES
 from justright.spec.certify import CertifyJob
@@ -61,6 +61,7 @@ def new_job_page(
         "study": own_fields(StudyJob, spec),
         "auto": own_fields(AutoJob, spec),
         "certify": own_fields(CertifyJob, spec, backbones),
+        "device": device_field(spec),
         "presets": PRESET_TITLES,
         "vary_rows": rows,
         "paths": _paths_offered({row.path for row in rows}),

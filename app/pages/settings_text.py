@@ -35,10 +35,10 @@ def _schema_offering(kind: type[JobSpec], backbones: tuple[str, ...]) -> Schema:
 
 
 def train_fields(spec: RunSpec | None, backbones: Sequence[str] = ()) -> list[Field]:
-    """The fields of a training job but its dataset: sections first, then the loose ones."""
+    """The fields of a training job but its dataset and device: sections, then loose ones."""
     values = spec.model_dump(mode="json") if spec else {}
     fields = fields_of(_schema_offering(TrainJob, tuple(backbones)), values)
-    del fields["dataset_id"]
+    del fields["dataset_id"], fields["device"]
     leading = [fields.pop("regularizers"), fields.pop("network")]
     return leading + sorted(fields.values(), key=lambda field: not field.children)
 
@@ -49,8 +49,12 @@ def own_fields(
     """The fields that only this kind of job has. A spec of another kind gives no values."""
     values = spec.model_dump(mode="json") if isinstance(spec, kind) else {}
     fields = fields_of(_schema_offering(kind, tuple(backbones)), values)
-    elsewhere = TrainJob.model_fields if kind is StudyJob else ["dataset_id"]
+    elsewhere = TrainJob.model_fields if kind is StudyJob else ["dataset_id", "device"]
     return {key: field for key, field in fields.items() if key not in elsewhere}
+
+
+def device_field(spec: JobSpec | None) -> Field:
+    return fields_of(_schema(AutoJob), {"device": spec.device} if spec else {})["device"]
 
 
 def lesson_fields(spec: LessonJob | None) -> list[Field]:

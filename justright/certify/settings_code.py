@@ -15,12 +15,14 @@ from justright.spec.paths import NETWORKS, REGULARIZERS
 
 # The statement names these, so they are no choice among statements.
 _STATED = {"kind", "dataset_id", "confidence", "type"}
+# Trying another device takes another job, and every job is paid for by its number.
+_UNPAID = {*_STATED, "device"}
 _UNIONS = (NETWORKS.values(), REGULARIZERS.values())
 
 
 def settings_bits(settings: BaseModel) -> float:
     """For each field, whether it is changed, and if so to what. Half a change is expected."""
-    fields = {k: each for k, each in type(settings).model_fields.items() if k not in _STATED}
+    fields = {k: each for k, each in type(settings).model_fields.items() if k not in _UNPAID}
     bits = 0.0
     for name, field in fields.items():
         value, changes = getattr(settings, name), 1 / (2 * len(fields))

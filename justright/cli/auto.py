@@ -23,5 +23,6 @@ def auto(
 
     The server is JUSTRIGHT_URL, and the credential is JUSTRIGHT_TOKEN.
     """
-    fields = {"dataset_id": "", "time_budget_s": time_budget, "seed": request.spec.seed}
+    shared = request.spec.model_dump(include={"dataset_id", "seed", "device"})
+    fields = {**shared, "time_budget_s": time_budget}
     request.run(checked(AutoJob, fields, see="justright auto --help"))

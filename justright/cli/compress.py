@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from pydantic import ByteSize, TypeAdapter, ValidationError
 
-from justright.cli.following import AsJson, run_job
+from justright.cli.following import AsJson, OnDevice, run_job
 from justright.cli.models import ModelId
 from justright.cli.spec_options import checked
 from justright.cli.terminal import aligned, note
@@ -54,6 +54,7 @@ def compress(
         Path | None,
         typer.Option("--output", "-o", dir_okay=False, help="Also save the compressed file here."),
     ] = None,
+    device: OnDevice = "auto",
     as_json: AsJson = False,
 ) -> None:
     """Prune, retrain and code a model into one small file, which becomes a new model.
@@ -63,7 +64,7 @@ def compress(
     from justright.client import Client
 
     goal = {"allowed_loss": allowed_loss, "max_bytes": max_bytes}
-    fields = {"model_id": model_id, **goal, "effort": effort, "seed": seed}
+    fields = {"model_id": model_id, **goal, "effort": effort, "seed": seed, "device": device}
     spec = checked(CompressJob, fields, see="justright compress --help")
     if output and not output.parent.is_dir():
         raise InvalidInput(f"There is no folder {output.parent} to save {output.name} in.")

@@ -8,7 +8,8 @@ import typer
 
 from justright.cli.terminal import note, say, say_json
 from justright.errors import JobFailed
-from justright.spec.jobs import JobSpec
+from justright.spec.base import Device
+from justright.spec.jobs import JobSpec, TrainJob
 
 if TYPE_CHECKING:
     from justright.client import Client
@@ -19,6 +20,7 @@ EXIT_CANCELLED = 3
 AsJson = Annotated[
     bool, typer.Option("--json", help="Print the finished job; progress goes to stderr.")
 ]
+OnDevice = Annotated[Device, typer.Option(help=TrainJob.model_fields["device"].description)]
 
 
 def run_job(
@@ -27,18 +29,28 @@ def run_job(
     as_json: bool,
     describe: Callable[["Job"], Iterable[str]] = lambda _: (),
 ) -> "Job":
+    return follow_job(client, client.submit(spec), as_json, describe)
+
+
+def follow_job(
+    client: "Client",
+    job: "Job",
+    as_json: bool,
+    describe: Callable[["Job"], Iterable[str]] = lambda _: (),
+    cancels: bool = True,
+) -> "Job":
     """Return only if the job succeeds, having printed what `describe` says and its summary."""
     from justright.cli.effects import describe_effects
     from justright.cli.findings import describe_diagnosis, describe_study
     from justright.cli.progress import show_progress
 
     tell = note if as_json else say
-    job = client.submit(spec)
     try:
         tell(f"Job: {client.page(job.id)}")
         job = show_progress(job, client.follow(job.id), sys.stderr if as_json else sys.stdout)
     except KeyboardInterrupt:
-        _offer_to_cancel(client, job.id)
+        if cancels:
+            _offer_to_cancel(client, job.id)
         raise
 
     if as_json:
@@ -46,7 +58,9 @@ def run_job(
     if job.state == "failed":
         raise JobFailed(f"The job failed. {job.error}")
     if job.state == "cancelled":
-        note("The job was cancelled.")
+        note(f"The job was cancelled. To go on with it: justright resume {job.id}")
+        if job.model_id:
+            tell(f"Model: {job.model_id}")
         raise typer.Exit(EXIT_CANCELLED)
     if job.result:
         for line in (

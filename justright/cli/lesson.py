@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from justright.cli.following import AsJson, run_job
+from justright.cli.following import AsJson, OnDevice, run_job
 from justright.cli.spec_options import lesson_spec
 from justright.cli.terminal import say
 from justright.errors import InvalidInput
@@ -24,6 +24,7 @@ def lesson(
         ),
     ] = None,
     seed: Annotated[int, typer.Option(help=LessonJob.model_fields["seed"].description)] = 0,
+    device: OnDevice = "auto",
     as_json: AsJson = False,
 ) -> None:
     """List the lessons, or run one: an experiment where the right answer is known.
@@ -39,7 +40,7 @@ def lesson(
     from justright.client import Client
     from justright.results import LessonResult
 
-    spec = lesson_spec(name, assignments or [], seed)
+    spec = lesson_spec(name, assignments or [], seed, device)
     with Client.from_environment() as client:
         result = run_job(client, spec, as_json).result
     if isinstance(result, LessonResult) and not as_json:

@@ -110,12 +110,10 @@ def show_figure(value: float | None) -> str:
 def _waiting_line(job: Job) -> str:
     if job.state in FINISHED:
         return ""
-    if job.workers_alive == 0:
-        return "No worker is alive yet. If none is starting, run: justright worker"
+    if job.waiting:
+        return job.waiting
     if job.cancel_requested:
         return "Cancelling..."
-    if job.state == "queued":
-        return "Queued"
     if job.kind in ("train", *STAGED_KINDS):
         return ""
     if len(job.runs) > 1:

@@ -9,7 +9,7 @@ import typer
 
 from justright.cli.data_options import Source, source
 from justright.cli.dataset import summary
-from justright.cli.following import AsJson, run_job
+from justright.cli.following import AsJson, OnDevice, run_job
 from justright.cli.option_groups import with_options
 from justright.cli.spec_options import describe_choices, describe_field, train_spec
 from justright.cli.terminal import note, say
@@ -49,8 +49,8 @@ class Request:
 def with_run_options(
     command: Callable[..., None], only: Collection[str] | None = None
 ) -> Callable[..., None]:
-    """The command gets a Request. `only` limits the options, but for those about the data."""
-    offered = None if only is None else {*only, *inspect.signature(source).parameters}
+    """The command gets a Request. `only` limits the options, but for the data and device."""
+    offered = None if only is None else {*only, "device", *inspect.signature(source).parameters}
     return with_options(_request, offered)(command)
 
 
@@ -102,10 +102,12 @@ def _request(
             help="Any field of the spec, such as training.momentum=0.5. Repeat it for more.",
         ),
     ] = None,
+    device: OnDevice = "auto",
     as_json: AsJson = False,
 ) -> Request:
     fields = {
         "seed": seed,
+        "device": device,
         "network.type": network,
         "network.hidden": None if hidden is None else hidden.strip("[]").split(","),
         "training.max_epochs": max_epochs,

@@ -8,6 +8,14 @@ from dataclasses import dataclass
 from justright.errors import InvalidInput
 
 CORES_PER_SLOT = 4
+_THREAD_LIMITS = (
+    "OMP_NUM_THREADS",  # torch and scikit-learn
+    "MKL_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",  # the BLAS of macOS
+    "POLARS_MAX_THREADS",
+    "LOKY_MAX_CPU_COUNT",  # joblib's count, which sizes ONNX Runtime's pool and our own
+)
 
 
 @dataclass(frozen=True)
@@ -16,6 +24,11 @@ class Slot:
 
     device: str
     threads: int
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """Left alone, each library would start a thread for every core of the machine."""
+        return dict.fromkeys(_THREAD_LIMITS, str(self.threads))
 
 
 def share_out(cores: int, gpus: int, count: int | None = None) -> list[Slot]:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from justright.errors import InvalidInput
+from justright.spec.base import Device
 from justright.spec.jobs import LessonJob, TrainJob
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -26,9 +27,14 @@ def train_spec(
     for path, value in fields.items():
         if value is not None:
             _put(spec, path, value)
+    return checked(TrainJob, assigned(spec, assignments))
+
+
+def assigned(fields: dict[str, Any], assignments: Sequence[str]) -> dict[str, Any]:
+    """The fields, with each PATH=VALUE put in."""
     for text in assignments:
-        _put(spec, *_assignment(text, example="--set training.momentum=0.5"))
-    return checked(TrainJob, spec)
+        _put(fields, *_assignment(text, example="--set training.momentum=0.5"))
+    return fields
 
 
 def varied(text: str) -> tuple[str, object]:
@@ -43,9 +49,9 @@ def varied(text: str) -> tuple[str, object]:
         return path, [_value(value.strip()) for value in values.split(",")]
 
 
-def lesson_spec(name: str, assignments: Sequence[str], seed: int) -> LessonJob:
+def lesson_spec(name: str, assignments: Sequence[str], seed: int, device: Device) -> LessonJob:
     parameters = dict(_assignment(text, example="--set rows=100") for text in assignments)
-    fields = {"lesson": {**parameters, "type": name}, "seed": seed}
+    fields = {"lesson": {**parameters, "type": name}, "seed": seed, "device": device}
     return checked(LessonJob, fields, see="justright lesson")
 
 

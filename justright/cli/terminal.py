@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
 
 from justright.printable import printable
 
@@ -22,9 +23,16 @@ def say(line: str = "") -> None:
     print(printable(line), flush=True)
 
 
-def say_json(model: BaseModel) -> None:
+def say_table(head: Sequence[str], rows: Sequence[Sequence[str]], if_empty: str) -> None:
+    """Words, with every column to the left."""
+    widths = [max(map(len, column)) for column in zip(head, *rows, strict=True)]
+    for row in (head, *rows) if rows else [[if_empty]]:
+        say("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def say_json(answer: BaseModel | Sequence[BaseModel]) -> None:
     # json.dumps, unlike pydantic, escapes everything outside ASCII.
-    print(json.dumps(model.model_dump(mode="json"), indent=2), flush=True)
+    print(json.dumps(to_jsonable_python(answer), indent=2), flush=True)
 
 
 def note(line: str) -> None:

@@ -1,8 +1,15 @@
 """What every part of a spec has in common."""
 
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+Device = Literal["auto", "cpu", "gpu"]
+# A job's own field. It decides who trains, so it is no setting of a run or of a certificate.
+AskedDevice = Annotated[
+    Device,
+    Field(description="auto takes the first free worker. gpu waits for a worker with a GPU."),
+]
 
 
 class Spec(BaseModel):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 from pydantic import Field, ValidationInfo, create_model, field_validator
 
-from justright.spec.base import Spec
+from justright.spec.base import AskedDevice, Spec
 from justright.spec.networks import NetworkSpec
 from justright.spec.regularizers import RegularizerSpec
 from justright.spec.runs import Training
@@ -82,6 +82,7 @@ class CertifyJob(Spec):
     regularizers: tuple[RegularizerSpec, ...] | None = Field(
         default=None, description="Left out, they suit the data and the network."
     )
+    device: AskedDevice = "auto"
 
     @field_validator("method", "prior", mode="before")
     @classmethod

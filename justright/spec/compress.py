@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from justright.spec.base import Spec
+from justright.spec.base import AskedDevice, Spec
 
 
 class CompressJob(Spec):
@@ -34,6 +34,7 @@ class CompressJob(Spec):
         description="Multiplies the retraining, and so the time. More gives a smaller file.",
     )
     seed: int = Field(default=0, ge=0, lt=2**53, description="Decides every random bit.")
+    device: AskedDevice = "auto"
 
     @model_validator(mode="after")
     def _one_goal(self) -> Self:

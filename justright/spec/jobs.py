@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Discriminator, Field
 
-from justright.spec.base import Spec, default_tag
+from justright.spec.base import AskedDevice, Spec, default_tag
 from justright.spec.certify import CertifyJob
 from justright.spec.compress import CompressJob
 from justright.spec.lessons import Goldilocks, LessonSpec
@@ -17,6 +17,7 @@ class TrainJob(RunSpec):
 
     kind: Literal["train"] = "train"
     dataset_id: str = Field(max_length=100, title="Dataset")
+    device: AskedDevice = "auto"
 
 
 class AutoJob(Spec):
@@ -32,6 +33,7 @@ class AutoJob(Spec):
         description="Seconds from the job's start to its model. Time in the queue does not count.",
     )
     seed: int = Field(default=0, ge=0, lt=2**53, description="Decides what is tried.")
+    device: AskedDevice = "auto"
 
 
 class LessonJob(Spec):
@@ -40,6 +42,7 @@ class LessonJob(Spec):
     kind: Literal["lesson"] = "lesson"
     lesson: LessonSpec = Goldilocks()
     seed: int = Field(default=0, ge=0, lt=2**53, description="Decides the data and every run.")
+    device: AskedDevice = "auto"
 
 
 # They train one stage after another, all in the task that finishes the job.

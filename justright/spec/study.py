@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, JsonValue, Tag, field_validator, model_validator
 
-from justright.spec.base import Spec
+from justright.spec.base import AskedDevice, Spec
 from justright.spec.paths import FIELDS
 from justright.spec.runs import RunSpec
 
@@ -76,6 +76,7 @@ class StudyJob(RunSpec):
     folds: int = Field(
         default=1, ge=1, le=100, description="Above 1, cross-validate on the non-test rows."
     )
+    device: AskedDevice = "auto"
 
     @field_validator("vary")
     @classmethod

@@ -1,15 +1,15 @@
 """Datasets: a row that describes each, and a folder in the artifact store."""
 
-import hashlib
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Engine, Row, select
+from sqlalchemy import Connection, Engine, Row, select, update
+from sqlalchemy.exc import IntegrityError
 
 from justright.data.info import DatasetInfo
-from justright.errors import NotFound
+from justright.errors import Conflict, NotFound
 from justright.models import Reveal
-from justright.store import reveals
+from justright.store import families, reveals
 from justright.store.artifacts import Artifacts
 from justright.store.folders import add_once
 from justright.store.tables import dataset
@@ -26,10 +26,15 @@ def add(
     """Store a built dataset. If its id is there already, that one stands."""
     with engine.begin() as tx:
         is_new = _find(tx, info.id) is None
+        origin = {"upload_id": upload_id, "family": families.of_new_dataset(tx, info, upload_id)}
     if is_new:
-        origin = {"upload_id": upload_id, "family": _family(info, upload_id)}
         row = {"id": info.id, "name": info.name, "info": info, **origin}
-        add_once(engine, artifacts, dataset, row, source)
+        try:
+            add_once(engine, artifacts, dataset, row, source)
+        except IntegrityError as error:
+            raise Conflict(
+                f"{info.name} was deleted with its last dataset just now. Upload it again."
+            ) from error
     with engine.begin() as tx:
         return get(tx, info.id)
 
@@ -37,7 +42,17 @@ def add(
 def first_of_family(tx: Connection, info: DatasetInfo, upload_id: str) -> Row[str, str] | None:
     """The id and folder of the oldest dataset with this file and target."""
     query = select(dataset.c.id, dataset.c.folder).order_by(dataset.c.created_at, dataset.c.id)
-    return tx.execute(query.where(dataset.c.family == _family(info, upload_id)).limit(1)).first()
+    family = families.of_new_dataset(tx, info, upload_id)
+    return tx.execute(query.where(dataset.c.family == family).limit(1)).first()
+
+
+def hold(tx: Connection, dataset_id: str) -> Row[Any]:
+    """Until the commit, nobody else deletes it or one of its jobs or models.
+
+    Whoever starts to use one of those holds their dataset first, and before any job's lock.
+    """
+    tx.execute(update(dataset).where(dataset.c.id == dataset_id).values(name=dataset.c.name))
+    return _require(tx, dataset_id)
 
 
 def get(tx: Connection, dataset_id: str) -> Dataset:
@@ -53,10 +68,6 @@ def list_recent(tx: Connection, limit: int = 50, offset: int = 0) -> list[Datase
     rows = tx.execute(query.limit(limit).offset(offset)).all()
     revealed = reveals.of_datasets(tx, [row.id for row in rows])
     return [_view(row, revealed) for row in rows]
-
-
-def _family(info: DatasetInfo, upload_id: str | None) -> str:
-    return hashlib.sha256(repr((upload_id or info.id, sorted(info.targets))).encode()).hexdigest()
 
 
 def _find(tx: Connection, dataset_id: str) -> Row[Any] | None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, Row, insert, select
+from sqlalchemy import ColumnElement, Connection, Row, insert, select
 
 from justright.errors import NotFound
 from justright.models import Model, ModelInfo, ModelSummary
@@ -33,15 +33,20 @@ def add(tx: Connection, stored: StoredModel) -> None:
     info = stored.info
     summary = info.model_dump(mode="json", include=set(ModelSummary.model_fields))
     row = {"id": info.id, "dataset_id": info.dataset_id, "summary": summary, "info": info}
-    tx.execute(insert(model).values(**row, folder=stored.folder))
+    tx.execute(insert(model).values(**row, job_id=info.job_id, folder=stored.folder))
 
 
 def get(tx: Connection, model_id: str) -> Model:
-    return Model(**_require(tx, model_id).info, test=reveals.latest_of_model(tx, model_id))
+    info = _require(tx, model_id, model.c.info).info
+    return Model(**info, test=reveals.latest_of_model(tx, model_id))
 
 
 def folder_of(tx: Connection, model_id: str) -> str:
-    return str(_require(tx, model_id).folder)
+    return str(_require(tx, model_id, model.c.folder).folder)
+
+
+def dataset_of(tx: Connection, model_id: str) -> str:
+    return str(_require(tx, model_id, model.c.dataset_id).dataset_id)
 
 
 def list_recent(
@@ -53,7 +58,7 @@ def list_recent(
     return [ModelSummary(**each) for each in tx.scalars(query.limit(limit).offset(offset))]
 
 
-def _require(tx: Connection, model_id: str) -> Row[Any]:
-    if found := tx.execute(select(model).where(model.c.id == model_id)).first():
+def _require(tx: Connection, model_id: str, column: ColumnElement[Any]) -> Row[Any]:
+    if found := tx.execute(select(column).where(model.c.id == model_id)).first():
         return found
     raise NotFound(f"There is no model {model_id!r}. A finished job names its own as model_id.")

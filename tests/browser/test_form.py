@@ -107,7 +107,7 @@ def test_a_new_job_starts_from_the_settings_of_an_old_one(page, site):
     )
     site.sample("wine")
     page.goto(f"/jobs/{old}")
-    page.get_by_role("link", name="New job from these settings").click()
+    page.get_by_role("link", name="Clone").click()
     expect(page.get_by_label("Momentum")).to_be_visible()
     page.get_by_role("button", name="Start training").click()
 

@@ -102,7 +102,7 @@ def test_the_form_switches_kind_and_sends_only_that_kinds_fields(page, site):
 def test_a_new_job_of_any_kind_starts_from_an_old_ones_settings(page, site, spec):
     old = site.job(site.submit(site.sample("wine"), **spec))
     page.goto(f"/jobs/{old['id']}")
-    page.get_by_role("link", name="New job from these settings").click()
+    page.get_by_role("link", name="Clone").click()
     page.wait_for_load_state()
 
     new = start(page, site, "Start")

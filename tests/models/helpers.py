@@ -20,8 +20,8 @@ ROW = {"size": 1.5, "age": 3, "town": "north", "opened": "2021-03-04"}
 
 
 class Bench:
-    def __init__(self, home) -> None:
-        settings = settings_from({"JUSTRIGHT_HOME": str(home)})
+    def __init__(self, home, **env) -> None:
+        settings = settings_from({"JUSTRIGHT_HOME": str(home), **env})
         self.backbone = home / "backbone"
         settings.backbones = [str(self.backbone)]
         app = create_app(settings)

@@ -42,7 +42,7 @@ def test_remote_folder_is_fetched_only_once(tmp_path, source):
     artifacts = Artifacts(Settings(home=tmp_path / "home", storage_url=f"memory://{tmp_path}"))
     artifacts.put_folder(source, "datasets/a")
     artifacts.local_folder("datasets/a")
-    artifacts.discard("datasets/a")
+    artifacts.write("datasets/a/train", b"not fetched")
     assert contents(artifacts.local_folder("datasets/a")) == contents(source)
 
 

@@ -15,6 +15,8 @@ export const get = (path) => call(path, {});
 
 export const post = (path, body) => call(path, { method: "POST", body });
 
+export const remove = (path) => call(path, { method: "DELETE" });
+
 const AS_JSON = { "Content-Type": "application/json" };
 
 export const postJson = (path, value) =>
@@ -39,6 +41,7 @@ async function call(path, options) {
     throw new Problem("The server does not answer. Check that it is running, and try again.");
   });
   if (response.ok && response.headers.get("Content-Type")?.startsWith("text/csv")) return response;
+  if (response.status === 204) return null;
   const answer = await response.json().catch(() => null);
   if (response.ok && answer) return answer;
   const detail = response.status === 401 ? "You are signed out. Reload to sign in." : answer?.detail;

@@ -5,6 +5,7 @@ import { embeddedData, part, setText } from "../dom.js";
 import { fetchJobPage } from "../navigation.js";
 import { paced } from "../pacing.js";
 import { isFinished } from "./stream.js";
+import { waitingText } from "./watch.js";
 
 const REST_MS = 700;
 
@@ -32,7 +33,8 @@ export function keepFresh(root, job, onData) {
   };
 }
 
-function swap(root, page) {
+/** Put in the data-fresh parts of a newer copy of the page. */
+export function swap(root, page) {
   const focused = document.activeElement.id;
   for (const { id } of root.querySelectorAll("[data-fresh] details[open]")) {
     page.getElementById(id)?.setAttribute("open", "");
@@ -49,5 +51,5 @@ function swap(root, page) {
 export function showProgress(root, job, share, text) {
   part(root, "progress").hidden = isFinished(job);
   part(root, "progress-bar").value = share;
-  setText(part(root, "progress-text"), job.state === "queued" ? "Waiting for a worker…" : text);
+  setText(part(root, "progress-text"), job.state === "queued" ? waitingText(job) : text);
 }

@@ -4,9 +4,8 @@ import { element, embeddedData, part, setText } from "../dom.js";
 import { fetchJobPage } from "../navigation.js";
 import { showFigure, themed } from "../plotly.js";
 import { isFinished } from "./stream.js";
-import { watch } from "./watch.js";
+import { waitingText, watch } from "./watch.js";
 
-const WAITING = "Waiting for a worker…";
 const WORKING = "Working on the experiment… The charts appear when it ends, within about 30 seconds.";
 
 export function lesson(root) {
@@ -16,7 +15,7 @@ export function lesson(root) {
   watch(root, start.job, {
     async onJob(job) {
       part(root, "working").hidden = isFinished(job);
-      setText(part(root, "working-text"), job.state === "queued" ? WAITING : WORKING);
+      setText(part(root, "working-text"), job.state === "queued" ? waitingText(job) : WORKING);
       if (!job.result || drawing) return;
       drawing = true;
       // The server makes the figures, so a page that opened before the result asks for them.

@@ -4,6 +4,7 @@ import { API } from "../api.js";
 import { part, setText } from "../dom.js";
 import { counted, duration, figure, percent, whole } from "../format.js";
 import { isFinished } from "./stream.js";
+import { waitingText } from "./watch.js";
 
 const STOP_REASONS = {
   patience: "Patience ran out",
@@ -32,13 +33,13 @@ function showProgress(root, { job, markers }) {
   const facts = [`Epoch ${whole(epoch)} of at most ${whole(limit)}`];
   if (phase) facts.push(`${phase} phase`);
   if (seconds) facts.push(duration(seconds));
-  const waiting = job.state === "queued" ? "Waiting for a worker" : "Working on the first epoch";
+  const waiting = job.state === "queued" ? waitingText(job) : "Working on the first epoch…";
   const training = epoch > 0 && job.state === "running";
   part(root, "progress").hidden = isFinished(job);
   part(root, "first-epoch").hidden = epoch > 0 || job.state !== "running";
   part(root, "effects").hidden = !epoch;
   part(root, "progress-bar").value = epoch;
-  setText(part(root, "progress-text"), training ? facts.join(" · ") : `${waiting}…`);
+  setText(part(root, "progress-text"), training ? facts.join(" · ") : waiting);
   showPlaceholders(root, job, epoch);
 }
 

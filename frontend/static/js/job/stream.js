@@ -7,7 +7,7 @@ const LONGEST_RETRY_MS = 4000;
 
 export const isFinished = (job) => !["queued", "running"].includes(job.state);
 
-/** `onConnection` hears "online", "offline" or "signedOut". */
+/** `onConnection` hears "online", "offline", "signedOut" or "deleted". */
 export function follow(jobId, { after, onJob, onPoint, onConnection }) {
   let source = null;
   let retry = null;
@@ -35,6 +35,7 @@ export function follow(jobId, { after, onJob, onPoint, onConnection }) {
       complete = false;
       onPoint(point);
     });
+    listen("deleted", endAsDeleted);
     // EventSource would reconnect by itself, but it gives up for good after an error reply.
     source.onerror = () => {
       close();
@@ -48,12 +49,19 @@ export function follow(jobId, { after, onJob, onPoint, onConnection }) {
     source?.close();
   }
 
+  function endAsDeleted() {
+    close();
+    document.removeEventListener("visibilitychange", open);
+    onConnection("deleted");
+  }
+
   async function reconnect() {
     retry = setTimeout(open, Math.min(FIRST_RETRY_MS * 2 ** failures, LONGEST_RETRY_MS));
     if (failures++ === 0) return; // One drop that heals at once is not worth a warning.
     // EventSource does not tell why it failed.
     const answer = await get(`/jobs/${jobId}`).catch((problem) => problem);
-    if (failures) onConnection(answer.status === 401 ? "signedOut" : "offline");
+    if (answer.status === 404) endAsDeleted();
+    else if (failures) onConnection(answer.status === 401 ? "signedOut" : "offline");
   }
 
   document.addEventListener("visibilitychange", open);

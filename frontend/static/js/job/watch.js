@@ -1,7 +1,8 @@
-// What the pages of all kinds of job share: the state, the notices, the summary and Cancel.
+// What the pages of all kinds of job share: the state, the notices, the summary and the buttons.
 
 import { post } from "../api.js";
 import { act, part, setText } from "../dom.js";
+import { counted, whole } from "../format.js";
 import { follow, isFinished } from "./stream.js";
 
 /**
@@ -25,6 +26,15 @@ export function watch(root, job, { after = 0, onJob, onPoint = () => {}, narrow 
       if (!isFinished(job)) update(answer); // The stream may have been quicker.
     });
 
+  const resume = part(root, "resume");
+  if (resume) {
+    resume.onclick = () =>
+      act(root, resume, async () => {
+        await post(`/jobs/${job.id}/resume`);
+        location.reload(); // The page of a finished job has stopped listening.
+      });
+  }
+
   follow(job.id, {
     after,
     onPoint,
@@ -32,9 +42,16 @@ export function watch(root, job, { after = 0, onJob, onPoint = () => {}, narrow 
     onConnection(news) {
       connection = news;
       showNotices(root, job, connection);
+      root.toggleAttribute("data-deleted", news === "deleted");
+      if (news === "deleted") setText(part(root, "state"), "deleted");
     },
   });
   update(job);
+}
+
+export function waitingText({ queue_place: place }) {
+  if (!place) return "Waiting for a worker…";
+  return `Waiting for a worker: ${place === 1 ? "next" : `place ${whole(place)}`} in the queue…`;
 }
 
 function showState(root, job) {
@@ -42,6 +59,13 @@ function showState(root, job) {
   part(root, "state").dataset.state = job.state;
   setText(part(root, "state"), cancelling ? "cancelling" : job.state);
   Object.assign(part(root, "cancel"), { hidden: isFinished(job), disabled: cancelling });
+  if (part(root, "resume")) {
+    part(root, "resume").hidden = !["cancelled", "failed"].includes(job.state);
+    const asking = part(root, "delete").querySelector("dialog").open; // Hidden, it would block the page.
+    part(root, "delete").hidden = job.state === "running" && !asking;
+  }
+  part(root, "salvaged").hidden = !job.model_id;
+  part(root, "salvaged").querySelector("a").href = `/models/${job.model_id}`;
   const model = part(root, "model");
   if (model) Object.assign(model, { hidden: !job.model_id, href: `/models/${job.model_id}` });
   part(root, "summary").hidden = !job.result;
@@ -49,7 +73,10 @@ function showState(root, job) {
 }
 
 function showNotices(root, job, connection) {
+  const resumed = job.runs.filter((run) => run.resumed_from_epoch != null);
   const shown = {
+    deleted: connection === "deleted",
+    resumed: resumed.length > 0,
     offline: connection === "offline",
     signedOut: connection === "signedOut",
     noWorker: connection === "online" && !isFinished(job) && job.workers_alive === 0,
@@ -62,4 +89,11 @@ function showNotices(root, job, connection) {
     notice.hidden = !shown[notice.dataset.notice];
   }
   setText(part(root, "error"), job.error ?? "");
+  setText(root.querySelector('[data-notice="resumed"]'), resumedText(resumed, job.runs.length));
+}
+
+function resumedText(resumed, runCount) {
+  if (!resumed.length) return "";
+  if (runCount === 1) return `Resumed from epoch ${whole(resumed[0].resumed_from_epoch)}.`;
+  return `Resumed ${whole(resumed.length)} of ${counted(runCount, "run")} from a checkpoint.`;
 }

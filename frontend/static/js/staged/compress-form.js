@@ -18,7 +18,7 @@ export function compressForm(form) {
 
 /** A field that is empty, or belongs to another goal, is left out. */
 function readSpec(form) {
-  const { loss, size, unit, effort, seed } = Object.fromEntries(new FormData(form));
+  const { loss, size, unit, effort, seed, device } = Object.fromEntries(new FormData(form));
   const scaled = (text, scale = Number) => (text ? scale(Number(text)) : undefined);
   return {
     kind: "compress",
@@ -27,5 +27,6 @@ function readSpec(form) {
     max_bytes: scaled(size, (units) => Math.round(units * unit)),
     effort: scaled(effort),
     seed: scaled(seed),
+    device,
   };
 }

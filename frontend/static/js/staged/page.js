@@ -8,7 +8,7 @@ import { columnsOf } from "../job/feed.js";
 import { keepFresh } from "../job/fresh.js";
 import { showPlaceholders } from "../job/status.js";
 import { isFinished } from "../job/stream.js";
-import { watch } from "../job/watch.js";
+import { waitingText, watch } from "../job/watch.js";
 import { oncePerFrame, paced } from "../pacing.js";
 import { loadPlotly, showEmbeddedFigures } from "../plotly.js";
 import { StagedCurve } from "./curve.js";
@@ -62,7 +62,7 @@ export function staged(root) {
 }
 
 function progressText(job, stage) {
-  if (job.state === "queued") return "Waiting for a worker…";
+  if (job.state === "queued") return waitingText(job);
   if (!stage) return "Preparing the first stage…";
   const name = `Stage ${stage.number}: ${stage.label}`;
   if (stage.runs.every(isFinished)) return `${name} · ended`;
