@@ -53,7 +53,7 @@ def assumptions(evidence: Evidence, method: Method, prior: Prior, split_by: Spli
             "model's predictions do. It does not cover the mean weights."
         )
     if method == "bit_count":
-        said.append("Rows like those that the upload dropped for their target are not covered.")
+        said.append("If the upload dropped rows for their target, the bound leaves out their like.")
     else:
         said.append(
             "How the upload was read is taken as fixed beforehand: the task, the kinds and "

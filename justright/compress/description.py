@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from justright.compress.fields import Fields
-from justright.compress.stream import Stream, Writer
+from justright.compress.stream import Stream
 from justright.data.images.preprocessing import ImagePreprocessing
 from justright.data.loading import AnyPreprocessing
 from justright.data.preprocessing import CategoryFeature, NumberTargets, Preprocessing, Scale
@@ -119,13 +119,6 @@ def without_scales(preprocessing: Preprocessing, unread: Collection[str]) -> Pre
         for each in preprocessing.features
     ]
     return preprocessing.model_copy(update={"features": features})
-
-
-def description_bits(preprocessing: AnyPreprocessing) -> int:
-    """Its length in a code in which no description starts another."""
-    writer = Writer()
-    code_preprocessing(writer, preprocessing)
-    return writer.length
 
 
 def code_network(stream: Stream, network: NetworkSpec | None) -> NetworkSpec:

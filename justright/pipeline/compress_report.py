@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from justright.compress.goals import Allowance, Scores
-from justright.compression import CompressedFile, CompressResult, FileScore
+from justright.compression import CompressedFile, CompressResult, FileScore, ratio_text
 from justright.models import ModelInfo
 from justright.pipeline.compress_search import Search
 from justright.pipeline.compress_steps import File
@@ -54,8 +54,8 @@ def _summary(file: CompressedFile, teacher: Teacher, scores: Scores, goal_met: b
         score = f"Validation error is {after:.2%}, against {before:.2%} before."
     else:
         score = f"Validation RMSE is {after:,.6g}, against {before:,.6g} before."
-    ratio = f"{file.ratio:,.0f}" if file.ratio >= 10 else f"{file.ratio:.1f}"
-    size = f"The file takes {file.bytes:,} bytes, {ratio}× less than the original's weights."
+    gain = f"{ratio_text(file.ratio)} less" if file.ratio > 1 else "with its preprocessing more"
+    size = f"The file takes {file.bytes:,} bytes, {gain} than the original's weights."
     if goal_met:
         return f"{size} {score}"
     return (

@@ -47,11 +47,10 @@ class Teacher:
         """Members that trained on the student's validation rows would leak them, and stay out."""
         weights = {member.run_id: member.weight for member in source.members}
         said = _held_out(source, trained)
-        student = max(
-            trained.runs, key=lambda run: (weights[run.id], -said[run.id].row_losses().mean())
-        )
-        rows = said[student.id].rows
+        losses = {run: said[run].row_losses().mean() for run in weights}
+        rows = said[max(weights, key=lambda run: (weights[run], -losses[run]))].rows
         weights = {run: w for run, w in weights.items() if np.array_equal(said[run].rows, rows)}
+        student = min((r for r in trained.runs if r.id in weights), key=lambda r: losses[r.id])
         ensemble = combine([said[run] for run in weights], list(weights.values()))
 
         preprocessing = _compact(load_any_preprocessing(stages.dataset_folder))

@@ -119,6 +119,12 @@ def test_a_regression_with_bins_and_an_input_scale_keeps_its_allowed_loss(bench)
     )
 
 
+def test_the_best_member_is_made_small_though_a_poor_one_weighs_more(bench, original):
+    poor = bench.train(original["dataset_id"], network={"hidden": [1]})
+    job = compress(bench, ok(bench.combine(poor, original, weights=[3, 2]))["id"], effort=0.05)
+    assert bench.model(job)["parameters"] == bench.model(original)["parameters"]
+
+
 def test_members_that_trained_on_the_scoring_rows_do_not_teach(bench):
     dataset_id = bench.shops("label")
     folds = [

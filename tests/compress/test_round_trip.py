@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from justright.compress.description import UNREAD, compact, description_bits
+from justright.compress.description import UNREAD, code_preprocessing, compact
 from justright.compress.fields import Fields
 from justright.compress.file import CodedModel, decode, encode, recalibrated
 from justright.compress.stream import Reader, Writer
@@ -88,6 +88,11 @@ def test_files_of_version_1_still_decode(file):
 def test_tensors_of_another_network_are_refused():
     with pytest.raises(ValueError, match=r"conv1\.weight"):
         encode(replace(EXAMPLES["lenet"], network=Linear()))
+
+
+def description_bits(preprocessing):
+    code_preprocessing(writer := Writer(), preprocessing)
+    return writer.length
 
 
 def test_a_small_network_for_digits_pays_few_bytes_beside_its_weights():
