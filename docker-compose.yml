@@ -14,6 +14,8 @@ x-justright: &justright
       TORCH_INDEX_URL: ${TORCH_INDEX_URL:-}
   init: true
   restart: unless-stopped
+  # Docker's default driver never rotates, and the server logs each request.
+  logging: { driver: local }
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   env_file: [{ path: .env, required: false }]
@@ -81,7 +83,7 @@ services:
         - CMD
         - python
         - -c
-        - from justright.cli.ports import is_healthy; raise SystemExit(not is_healthy(8000))
+        - from justright.cli.ports import is_healthy; raise SystemExit(not is_healthy(8000, '/healthz'))
 
   worker: *worker
 

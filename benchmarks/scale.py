@@ -106,9 +106,15 @@ def print_costs(postgres):
     print_table(
         ["Operation", *header, "Calls a second on a core", "The caller", "Log, bytes"],
         [
-            [name, *(f"{each[0]:.2f}" for each in found)]
-            + [f"{1000 / found[-1][0]:,.0f}", f"{found[-1][1]:.2f}", f"{found[-1][2]:,.0f}"]
+            [
+                name,
+                *(f"{each[0]:.2f}" for each in found),
+                f"{1000 / ms:,.0f}",
+                f"{own:.2f}",
+                round(log),
+            ]
             for name, found in costs.items()
+            for ms, own, log in found[-1:]
         ],
     )
 

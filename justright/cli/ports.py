@@ -27,12 +27,12 @@ def free_port(host: str, port: int, command: str) -> int:
         ) from error
 
 
-def is_healthy(port: int) -> bool:
-    """Whether the server answers. It takes jobs even while its broker does not."""
+def is_healthy(port: int, route: str = "/livez") -> bool:
+    """By default only whether the server answers: it takes jobs even while its broker does not."""
     # http.client, unlike urllib and httpx, never sends a loopback request to a proxy.
     with closing(HTTPConnection(LOOPBACK, port, timeout=2)) as connection:
         try:
-            connection.request("GET", "/livez")
+            connection.request("GET", route)
             return connection.getresponse().status == 200
         except (OSError, HTTPException):
             return False
