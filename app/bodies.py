@@ -26,6 +26,10 @@ def brings_file(request: Request) -> bool:
     return _media_type(request) == "multipart/form-data"
 
 
+def brings_json(request: Request) -> bool:
+    return _media_type(request) == "application/json"
+
+
 def limiting_body(request: Request, receive: Receive, settings: Settings) -> Receive:
     """Starlette has a limiter, but its answer is plain text that does not state the limit."""
     limit, way_out = _size_limit(request, settings)

@@ -7,6 +7,7 @@ from http import HTTPStatus
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import iter_route_contexts
 from sqlalchemy import exc as database
 from starlette.exceptions import HTTPException
 
@@ -91,13 +92,26 @@ async def http_error(request: Request, error: HTTPException) -> Response:
     path = request.scope["path"]
     plainer = {404: f"There is nothing at {path}.", 405: f"{path} takes no {request.method}."}
     detail = plainer.get(error.status_code, error.detail)
-    return problem(request, error.status_code, detail, headers=error.headers)
+    headers = {"Allow": _methods_at(request)} if error.status_code == 405 else error.headers
+    return problem(request, error.status_code, detail, headers=headers)
+
+
+def _methods_at(request: Request) -> str:
+    """The router names only those of the first route that has this path."""
+    routes = iter_route_contexts(request.app.routes)
+    here = [route for route in routes if route.path_regex.match(request.scope["path"])]
+    # /datasets/inspect also fits /datasets/{id}, but is not one of those.
+    same = [route for route in here if route.path == here[0].path]
+    methods = {method for route in same for method in route.methods or ()}
+    return ", ".join(sorted(methods | {"HEAD"} if "GET" in methods else methods))
 
 
 async def _unexpected(request: Request, error: Exception) -> Response:
-    if is_disk_full(error):
-        return _disk_full(request)
-    return problem(request, 500, "Something went wrong in the server. Its log says what.")
+    detail = "Something went wrong in the server. Its log says what."
+    response = _disk_full(request) if is_disk_full(error) else problem(request, 500, detail)
+    # uvicorn hangs up after this, which would break the client's next request if it were not told.
+    response.headers["Connection"] = "close"
+    return response
 
 
 def _disk_full(request: Request) -> Response:

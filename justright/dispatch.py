@@ -36,6 +36,7 @@ class Dispatcher:
             broker_connection_retry_on_startup=True,
             broker_connection_max_retries=None,
             task_default_queue=_QUEUE,
+            accept_content=["json"],
             task_ignore_result=True,
             task_publish_retry=False,
             task_acks_late=True,

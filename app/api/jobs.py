@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 
 from justright.app.auth import Calling
 from justright.app.dependencies import Database, Limit, Offset, Shared
+from justright.app.json_types import refuse_converted
 from justright.app.stream import job_events, open_job
 from justright.findings import Figure, SettingCurves
 from justright.logs import log_fields
@@ -124,6 +125,7 @@ def clone_job(
     except ValidationError as error:
         in_body = [each | {"loc": ("body", *each["loc"])} for each in error.errors()]
         raise RequestValidationError(in_body, body=fields) from error
+    refuse_converted(changes, spec)
     return submit_job(spec, caller, shared, afterwards, idempotency_key)
 
 

@@ -11,6 +11,7 @@ from starlette.datastructures import UploadFile
 
 from justright.app.bodies import FORM_LIMITS, brings_file
 from justright.app.dependencies import Shared
+from justright.app.json_types import refuse_converted
 from justright.errors import InvalidInput
 from justright.predictions import (
     WARNINGS_HEADER,
@@ -81,7 +82,9 @@ def _parse(content: bytes, query: dict[str, str]) -> PredictRows:
         raise InvalidInput(f"The body is not JSON: {error}. {_WAY_OUT}") from error
     if not isinstance(sent, dict):
         raise InvalidInput(f"The body is not a JSON object. {_WAY_OUT}")
-    return _checked(PredictRows, query | sent)
+    body = _checked(PredictRows, query | sent)
+    refuse_converted(sent | {"rows": None}, body)  # A cell may be of any type.
+    return body
 
 
 def _checked(kind: type[Body], sent: dict[str, Any]) -> Body:

@@ -7,6 +7,7 @@ from fastapi.security import HTTPBearer
 
 from justright.app import problems
 from justright.app.api import datasets, jobs, lessons, models, runs, tokens, uploads, workers
+from justright.app.json_types import check_json_types
 from justright.views import FieldError, Problem
 
 
@@ -24,8 +25,8 @@ _PROBLEM = {
 
 router = APIRouter(
     prefix="/api/v1",
-    # This only describes the token to OpenAPI. The guard checks it.
-    dependencies=[Depends(HTTPBearer(auto_error=False))],
+    # The first only describes the token to OpenAPI. The guard checks it.
+    dependencies=[Depends(HTTPBearer(auto_error=False)), Depends(check_json_types)],
     responses={"4XX": _PROBLEM, "5XX": _PROBLEM},
 )
 router.include_router(datasets.router)

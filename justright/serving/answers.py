@@ -14,6 +14,8 @@ Record = dict[str, Any]
 _NUMBERS_AT_ONCE = 20_000  # between these pieces, other threads get their turn
 # What a spreadsheet would run. A number with a sign is harmless.
 _FORMULA, _NUMBER = r"^\s*[-=+@]|^[\t\r]", r"^[-+]\d+(\.\d+)?$"
+# Much of the world's spreadsheets part cells at semicolons, and so begin one inside a text of ours.
+_INNER_FORMULA = r'([;\t\r\n])([ "]*[-=+@])'
 
 
 @dataclass(frozen=True)
@@ -62,8 +64,9 @@ class Answers:
         return b'{"predictions":[%b],"warnings":%b}' % (b",".join(pieces), to_json(self.warnings))
 
     def to_csv(self) -> bytes:
-        """Every title starts with a word of ours, so none is a formula."""
-        return pl.DataFrame(list(self._columns())).write_csv().encode()
+        table = pl.DataFrame(list(self._columns()))
+        table.columns = _inert(pl.Series(table.columns)).to_list()
+        return table.write_csv().encode()
 
     def _columns(self) -> Iterator[pl.Series]:
         if self.files:
@@ -92,5 +95,6 @@ class Answers:
 
 def _inert(texts: pl.Series) -> pl.Series:
     """An apostrophe in front makes a spreadsheet show a formula as text."""
+    texts = texts.str.replace_all(_INNER_FORMULA, "${1}'${2}")
     is_formula = texts.str.contains(_FORMULA) & ~texts.str.contains(_NUMBER)
     return ("'" + texts).zip_with(is_formula, texts).alias(texts.name)

@@ -10,7 +10,7 @@ class TokenSpec(Spec):
         min_length=1, max_length=80, description="Who or what it is for. Its jobs show it."
     )
     read_only: bool = Field(
-        default=False, strict=True, description="It may look and predict, and change nothing."
+        default=False, description="It may look and predict, and change nothing."
     )
 
     @field_validator("name")

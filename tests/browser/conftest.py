@@ -22,7 +22,7 @@ def sign_in(browser):
     """Open a page on a server. `refusals` says that the test provokes failed requests."""
     contexts, faults = [], []
 
-    def open_page(server, refusals=False, **options):
+    def open_page(server, refusals=False, token=None, **options):
         def on_console(message):
             if message.type == "error" and not (refusals and message.text.startswith(REFUSED)):
                 faults.append(message.text)
@@ -38,7 +38,10 @@ def sign_in(browser):
         context.on("weberror", lambda error: faults.append(str(error.error)))
         context.on("request", on_request)
         page = context.new_page()
-        page.goto(server.new_sign_in_link())
+        if token:
+            context.request.post("/sign-in", form={"token": token})
+        else:
+            page.goto(server.new_sign_in_link())
         return page
 
     yield open_page

@@ -34,6 +34,8 @@ BAD_SPECS = [
     ({"regularizers": [{"type": "l2"}] * 2}, "regularizers", "listed twice"),
     ({"network": {"hidden": [0]}}, "network.hidden.0", "equal to 1"),
     ({"network": {"type": "mlp", "hidden": []}}, "network.hidden", "at least 1"),
+    ({"seed": False}, "seed", "a number, not False"),
+    ({"network": {"hidden": [8, "8"]}}, "network.hidden.1", "a number, not '8'"),
     ({"seed": 10**400}, "seed", "less than"),
 ]
 
@@ -176,6 +178,12 @@ def test_unknown_ids_are_not_found(api):
         problem_of(api.get(f"/runs/{name}/weights"), 404)
         problem_of(api.post(f"/jobs/{name}/cancel"), 404)
         problem_of(api.post(f"/samples/{name}"), 404)
+
+
+@sqlite_only
+def test_wrong_method_is_answered_with_all_the_right_ones(api):
+    assert api.put("/jobs").headers["allow"] == "GET, HEAD, POST"
+    assert api.put("/datasets/inspect").headers["allow"] == "POST"
 
 
 @sqlite_only

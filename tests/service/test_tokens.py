@@ -155,6 +155,6 @@ def test_streams_are_limited_and_end_when_the_command_revokes_their_token(embedd
 
         assert [guess(n, f"2001:db8::{n}") for n in range(21)] == [401] * 20 + [429]
         assert guess(0, "192.0.2.1") == 401
-    assert "Traceback" not in server.output
+        assert "Traceback" not in server.output
     listed = command("list").stdout
     assert listed.splitlines()[-1].split()[:3:2] == ["ada", "revoked"] and secret not in listed
