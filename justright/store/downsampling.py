@@ -34,6 +34,7 @@ def _surprise(column: list[float | None], edges: NDArray[np.int_]) -> NDArray[np
     places = edges[:-1, None] + np.arange(-1, lengths.max() + 1)  # (stretches, longest + 2)
     around = values.take(places, mode="clip")
     outside = (places < 0) | (places > edges[1:, None]) | (places >= len(values))
-    medians = np.ma.median(np.ma.masked_where(outside | np.isnan(around), around), axis=1)
+    known = np.ma.masked_where(outside | np.isnan(around), around)
+    medians = np.ma.median(known, axis=1)  # type: ignore[no-untyped-call]
     distances = np.nan_to_num(np.abs(values - np.repeat(medians.filled(np.nan), lengths)))
     return np.asarray(distances / (float(distances.mean()) or 1.0))

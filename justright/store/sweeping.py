@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy import Connection, Engine, func, select, update
 
 from justright.logs import log_fields
-from justright.store import lifecycle, splitting, tasks, workers
+from justright.store import census, lifecycle, splitting, tasks, workers
 from justright.store.sql import limit_idling, now
 from justright.store.tables import job, task, worker
 
@@ -32,13 +32,16 @@ def requeue_expired(engine: Engine, max_attempts: int) -> None:
         with engine.begin() as tx:
             lifecycle.lock(tx, row.job_id)
             if tx.scalar(select(task.c.id).where(tasks.held_by(lease), *expired)):
-                with log_fields(job_id=row.job_id, task_id=row.id, attempt=row.attempt):
-                    logger.warning("Taking the task back from worker %s", row.worker_id)
                 splitting.retry_after_death(tx, lease, cause, max_attempts)
+                states = census.of_task(tx, row.id)
+                with log_fields(job_id=row.job_id, task_id=row.id, attempt=row.attempt, **states):
+                    logger.warning("Taking the task back from worker %s", row.worker_id)
 
 
 def first_expiry(tx: Connection) -> datetime | None:
-    return tx.scalar(select(func.min(task.c.lease_expires_at)).where(task.c.state == "running"))
+    query = select(func.min(task.c.lease_expires_at)).where(task.c.state == "running")
+    first: datetime | None = tx.scalar(query)
+    return first
 
 
 def take_unanswered(tx: Connection, seconds: float, worker_id: str) -> list[str]:
