@@ -43,7 +43,7 @@ def compress(
     original = Network.of(teacher.student, "Original")
     if spec.max_bytes:
         _check_reachable(compressor, original, spec.max_bytes)
-    compressor, distilled = _distil(compressor, original, teacher)
+    compressor, distilled = _distil(compressor, original, teacher, spec)
 
     allowance = Allowance.beside(teacher.scores, spec.allowed_loss)
     starts, search = [original, distilled], Search(compressor)
@@ -110,7 +110,9 @@ def _check_reachable(compressor: Compressor, network: Network, most_bytes: int) 
         )
 
 
-def _distil(compressor: Compressor, start: Network, teacher: Teacher) -> tuple[Compressor, Network]:
+def _distil(
+    compressor: Compressor, start: Network, teacher: Teacher, spec: CompressJob
+) -> tuple[Compressor, Network]:
     """Labels help on many rows and overfit few, so the validation rows say whether to use them."""
     whom = f"{teacher.members} networks" if teacher.members > 1 else "the original"
     tried = []
@@ -120,4 +122,7 @@ def _distil(compressor: Compressor, start: Network, teacher: Teacher) -> tuple[C
         tried.append(
             (taught, taught.retrain(f"Learn from {whom}{suffix}", start.tensors, (), length))
         )
-    return min(tried, key=lambda pair: compressor.scores_of(pair[1]).loss.value)
+    scores = [compressor.scores_of(network) for _, network in tried]
+    if spec.max_bytes is None and spec.allowed_loss is None:
+        return tried[np.argmin([each.added_to(teacher.scores) for each in scores])]
+    return tried[np.argmin([each.loss.value for each in scores])]

@@ -30,21 +30,27 @@ class Search:
         """Prune the last of `starts` until the scores give way, then quantize the last good one."""
         ladder, scores = [*starts], self.compressor.scores_of
         while ladder[-1].weights > _FEWEST_WEIGHTS:
-            has_room = allowance.admits(scores(ladder[-1]), slack=-0.5)
+            has_room = allowance.has_room_after(scores(ladder[-1]))
             share = _BOLD if has_room or len(ladder) == len(starts) else _CAREFUL
             ladder.append(self.compressor.prune(ladder[-1], int(ladder[-1].weights * share)))
             self._rounded(ladder[-1], _ROUGH)
             # One miss may be bad luck.
-            misses = [not allowance.admits(scores(each)) for each in ladder[-2:]]
+            misses = [not allowance.is_near(scores(each)) for each in ladder[-2:]]
             if all(misses) or allowance.is_far_from(scores(ladder[-1])):
                 break
-        pruned = next((each for each in ladder[::-1] if allowance.admits(scores(each))), starts[-1])
+        promising = [
+            each
+            for each, smaller in zip(ladder, [*ladder[1:], None], strict=True)
+            if allowance.admits(scores(each)) or (smaller and allowance.is_near(scores(smaller)))
+        ]
+        pruned = (promising or starts)[-1]
         self._follow_han(pruned)
 
+        first_penalized = len(self.files)
         network, keep, coarseness, misses_left = pruned, pruned.weights, _COARSENESS, 2
-        for _ in range(_MOST_ROUNDS):
+        for _ in range(2 * _MOST_ROUNDS):
             file = self._penalized(network, keep, coarseness)
-            if allowance.admits(file.scores):
+            if allowance.is_near(file.scores):
                 network, keep = file.network, int(file.network.weights * _GENTLE)
             elif not (misses_left := misses_left - 1):
                 break
@@ -56,8 +62,9 @@ class Search:
                 break
             if not keep:
                 break
-        if network is pruned:
-            self._rounded(pruned, _FINE)
+        if not any(allowance.admits(file.scores) for file in self.files[first_penalized:]):
+            admitted = [each for each in ladder if allowance.admits(scores(each))]
+            self._rounded((admitted or ladder)[-1], _FINE)
 
     def within_size(self, start: Network, most_bytes: int) -> None:
         """Prune until the entropy penalty can do the rest, then close in on the size."""

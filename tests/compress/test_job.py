@@ -181,3 +181,14 @@ def test_by_default_a_network_that_ignores_its_inputs_will_not_do_for_a_rare_cla
     )
     assert informed.error == blind.error
     assert not Allowance.beside(informed, None).admits(blind)
+
+
+def test_by_default_few_rows_admit_a_close_copy_but_no_network_that_merely_ties():
+    def scores(values):
+        return Scores.of(Predicted(np.arange(60), values[None], np.zeros((60, 1))), 1)
+
+    misses = np.random.default_rng(0).normal(size=60)
+    allowance = Allowance.beside(scores(misses), None)
+    assert allowance.admits(scores(1.005 * misses))
+    assert not allowance.admits(scores(misses[::-1]))
+    assert Allowance.beside(scores(misses), 0.01).admits(scores(misses[::-1]))
