@@ -50,10 +50,15 @@ class Asides:
         if self._first.dtype.is_float() or not self._others:
             return []
         first, is_lone = self._first.cast(pl.String), self._is_lone()
-        is_note = first.str.contains(rf"{COMMENT}|(?i:^sub-?total\b)")
+        is_numeric = int(first.name) in self._like.numeric
+        is_note = first.str.contains(COMMENT)
+        # "% of total" may be the name of a row, if numbers follow.
+        if is_note.any() and self._like.numeric and not is_numeric:
+            last = self._cells.to_series(self._like.numeric[-1])
+            is_note &= parse_numbers(last, self._decimal).is_null()
+        is_note |= first.str.contains(r"(?i)^sub-?total\b")
         if 2 * is_note.sum() > len(first):
             is_note = is_note & is_lone
-        is_numeric = int(first.name) in self._like.numeric
         # With two columns, a lone cell is more likely a row that lacks its label.
         if is_lone.any() and (is_numeric or (doubtful_too and len(self._others) > 1)):
             is_word = first.str.contains(r"[\p{L}`#]|[-=_]{3}")
@@ -86,11 +91,12 @@ class Asides:
 
     def other_table(self, names: Row) -> int | None:
         """The row that starts a table with other columns, after a blank row."""
-        known = {name.lower() for name in names if name}
+        known = [name.lower() for name in names if name]
         for position in self._after_gaps():
             row, below = self._row(position), self._row(position + 1)
-            is_new = 2 * sum(cell.lower() in known for cell in row if cell) <= filled(row)
-            is_new |= {cell.lower() for cell in row if cell} == known and row != names
+            cells = [cell.lower() for cell in row if cell]
+            is_reordered = cells != known and sorted(cells) == sorted(known)
+            is_new = is_reordered or 2 * len(set(cells).intersection(known)) <= len(cells)
             is_header = self._like.is_units(row) and filled(row) >= max(filled(below) - 1, 2)
             if is_header and is_new and any(is_value(cell) for cell in below if cell):
                 return int(self._numbers[position])
@@ -141,7 +147,7 @@ class Asides:
 
     def _recurs(self, index: int, cell: str) -> bool:
         column = self._cells.to_series(index)
-        return not column.dtype.is_float() and (column == cell).sum() > 1
+        return not column.dtype.is_float() and (column.cast(pl.String) == cell).sum() > 1
 
 
 def _is_label(cell: str) -> bool:

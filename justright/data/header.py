@@ -102,7 +102,9 @@ def _spread(row: Row) -> list[str | None]:
 
 
 def uncommented(row: Row, is_spaced: bool) -> Row:
-    """The names in a comment, as NumPy writes its header. A lone # is a name itself."""
+    """The names in a comment, as NumPy writes its header. # and # of rooms are names."""
+    if re.match(r"% |# of ", row[0] or "") and not is_spaced:
+        return row
     if not (first := re.sub(COMMENT, "", row[0] or "").strip()) and is_spaced:
         return (*row[1:], None)
     return (first or row[0], *row[1:])

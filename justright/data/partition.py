@@ -26,7 +26,7 @@ from justright.data.splitting import (
     split_warnings,
 )
 from justright.data.targets import Target, check_varies, unusable_cells
-from justright.data.text import is_text
+from justright.data.text import is_text, per_distinct_value
 from justright.data.wording import counted, quoted
 from justright.errors import InvalidInput
 
@@ -154,6 +154,9 @@ def hash_columns(digest: "hashlib._Hash", frame: pl.DataFrame) -> None:
     for column in frame:
         values = column.alias("cell")
         if is_text(values):
-            digest.update(values.cast(pl.String).fill_null("").str.join("\0").item().encode())
+            texts = values.unique().cast(pl.String).sort()
+            places = per_distinct_value(values, lambda distinct: distinct.rank("dense"))
+            digest.update(texts.str.join("\0").item().encode())
+            digest.update(places.fill_null(0).to_numpy().data)
         else:
             digest.update(values.to_physical().cast(pl.Float64).to_numpy().data)

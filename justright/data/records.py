@@ -14,8 +14,9 @@ from justright.spec.reading import Reading
 
 CELLS_AT_ONCE = 2_000_000
 NOT_A_RECORD = r"(?m)^[ \t]*(?:#|//|```).*\n"
+_KEY = r'"(?:[^"\\]|\\.)*"\s*:'
 # Python's json writes these, and JSON has no such values.
-_NOT_JSON = r'("(?:[^"\\]|\\.)*"\s*:\s*)(?:NaN|-?Infinity)(\s*[,}])'
+_NOT_JSON = rf"({_KEY}\s*)(?:NaN|-?Infinity)(\s*[,}}])"
 
 
 def read_parquet(stream: IO[bytes], name: str) -> RawTable:
@@ -45,13 +46,13 @@ def read_json_lines(text: Text) -> RawTable:
                 lines = lines.str.replace_all(_NOT_JSON, "${1}null${2}")
             if not (block := lines.item()).strip():
                 continue
-            scan = pl.scan_ndjson(block.encode(), infer_schema_length=None)
-            keys.update(path for path, _ in _leaves(scan.collect_schema()))
+            # Before Polars sees them, since its time grows with the square of their number.
+            keys.update(lines.str.extract_all(_KEY).explode().unique().drop_nulls())
             rows, size = rows + block.count("\n"), size + len(block)
             check_limit(text.name, "columns", len(keys))
             check_density(text.name, rows, len(keys), 4 * size)
-            parts.append(scan.collect())
-            check_shape(text.name, sum(part.height for part in parts), len(keys))
+            parts.append(pl.read_ndjson(block.encode(), infer_schema_length=None))
+            check_limit(text.name, "rows", sum(part.height for part in parts))
         frame = pl.concat(parts, how="diagonal_relaxed")
     except pl.exceptions.PolarsError as error:
         raise InvalidInput(
@@ -59,6 +60,7 @@ def read_json_lines(text: Text) -> RawTable:
             "as CSV."
         ) from error
     leaves = _leaves(frame.schema)
+    check_shape(text.name, frame.height, len(leaves))
     reading = Reading(format="json_lines", encoding=text.encoding)
     return _named(_flat(frame.lazy(), leaves).collect(), leaves, text.name, reading)
 

@@ -96,7 +96,8 @@ def _written_rows(
     above = min(above, DEEPEST_HEADER)
     is_comment = start.to_series(1).cast(pl.String).str.contains(COMMENT).fill_null(False)
     is_comment &= start.get_column(ROW) != (header_row or 0)
-    written = stripped(start.filter(~is_comment).head(above + wanted)).rows()
+    is_blank = pl.all_horizontal(pl.exclude(ROW).is_null())
+    written = stripped(start.filter(~is_comment, ~is_blank).head(above + wanted)).rows()
     written = [row for row in written if any(row[1:])]
     comments = start.filter(is_comment)
     if not written:

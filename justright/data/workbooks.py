@@ -1,18 +1,22 @@
 """Get the cells of one sheet of an Excel workbook."""
 
+import json
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import fastexcel
 import polars as pl
-from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
-from justright.data.archives import Archive, choose_part, refusing_damage
+from justright.data.archives import Archive, choose_part
 from justright.data.decoding import ROWS_AROUND_A_TABLE
 from justright.data.grid import ROW, Grid
 from justright.data.limits import check_density, check_shape
-from justright.errors import InvalidInput
+from justright.errors import InvalidInput, TooLarge
 from justright.spec.reading import Reading
+
+Loaded = tuple[pl.DataFrame, str, list[str]]  # the cells, their sheet, and the other sheets
 
 XLS_MAGIC = b"\xd0\xcf\x11\xe0"
 LARGE = 2**24  # unpacked bytes
@@ -26,12 +30,8 @@ def read_sheet(path: Path, name: str, archive: Archive | None, wanted: str | Non
     if archive:
         for file in archive.files:
             _check_extent(archive, file)
-    if archive and sum(map(archive.size, archive.files)) < LARGE:
-        cells, sheet, others = _load(path, name, wanted)
-    else:
-        # fastexcel holds the interpreter's lock for long, and an xls can make it abort.
-        with ProcessPoolExecutor(1) as pool, refusing_damage(name, BrokenProcessPool):
-            cells, sheet, others = pool.submit(_load, path, name, wanted).result()
+    is_small = archive and sum(map(archive.size, archive.files)) < LARGE
+    cells, sheet, others = (_load if is_small else _load_apart)(path, name, wanted)
     reading = Reading(format="xlsx" if archive else "xls", sheet=sheet, other_sheets=others)
     return Grid(name, reading, lambda: iter([cells.with_row_index(ROW, offset=1)]), cells.height)
 
@@ -57,7 +57,37 @@ def _column_number(letters: str) -> int:
     return sum((ord(letter) - 64) * 26**i for i, letter in enumerate(letters[:8].upper()[::-1]))
 
 
-def _load(path: Path, name: str, wanted: str | None) -> tuple[pl.DataFrame, str, list[str]]:
+def _load_apart(path: Path, name: str, wanted: str | None) -> Loaded:
+    """In another process: fastexcel holds the interpreter's lock, and an xls can make it abort."""
+    # Not multiprocessing, whose fork would copy the locks that a server's other threads hold.
+    child = subprocess.run(
+        [sys.executable, "-P", "-m", __name__],
+        input=json.dumps([str(path), name, wanted]).encode(),
+        capture_output=True,
+        check=False,
+    )
+    if child.returncode:
+        raise InvalidInput(f"{name} is damaged, or too large for the memory. Save it as CSV.")
+    line, _, cells = child.stdout.partition(b"\n")
+    answer = json.loads(line)
+    if "refusal" in answer:
+        raise (TooLarge if answer["too_large"] else InvalidInput)(answer["refusal"])
+    return pl.read_ipc_stream(cells), answer["sheet"], answer["others"]
+
+
+def _answer_parent() -> None:
+    """A line of JSON, and then the cells."""
+    path, name, wanted = json.load(sys.stdin)
+    try:
+        cells, sheet, others = _load(Path(path), name, wanted)
+    except (InvalidInput, TooLarge) as error:
+        json.dump({"refusal": str(error), "too_large": isinstance(error, TooLarge)}, sys.stdout)
+        return
+    sys.stdout.buffer.write(json.dumps({"sheet": sheet, "others": others}).encode() + b"\n")
+    sys.stdout.buffer.write(cells.write_ipc_stream(None).getbuffer())
+
+
+def _load(path: Path, name: str, wanted: str | None) -> Loaded:
     try:
         workbook = fastexcel.read_excel(path.read_bytes())
         titles = workbook.sheet_names
@@ -90,3 +120,7 @@ def _in_full(texts: pl.Series, numbers: pl.Series) -> pl.Series:
     """As text, fastexcel rounds a number to nine decimals."""
     is_rounded = (texts.cast(pl.Float64, strict=False) != numbers).fill_null(False)
     return texts.scatter(is_rounded.arg_true(), numbers.filter(is_rounded).cast(pl.String))
+
+
+if __name__ == "__main__":
+    _answer_parent()

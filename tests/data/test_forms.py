@@ -139,8 +139,9 @@ TWINS = {
     "second table": as_csv([*ROWS, [], ["By town"], ["town", "day", "sum"], ["Bern", "x", 5]]),
     "long notes": as_csv([*ROWS, *([f"Note {i}: mind this", " and that"] for i in range(30))]),
     "subtotals": as_csv([*ROWS[:20], ["Subtotal", "", 5, 6, ""], *ROWS[20:]]),
-    "header again in capitals": as_csv([*ROWS[:9], [n.upper() for n in ROWS[0]], *ROWS[9:]]),
+    "header again in capitals": as_csv([*ROWS[:9], [], [n.upper() for n in ROWS[0]], *ROWS[9:]]),
     "side notes": as_csv([[*ROWS[0], "", ""], [*ROWS[1], "", "check"], *ROWS[2:]]),
+    "far down": ",,,,\n" * 400 + TEXT,
     "end of a DOS file": TEXT + "\x1a",
     "gzip": gzip.compress(TEXT.encode()),
     "zip": zipped({"a/t.csv": TEXT, "a/.DS_Store": "x", "__MACOSX/a/._t.csv": "x"}),
@@ -198,6 +199,12 @@ def test_two_rows_of_names_are_joined_where_one_would_not_tell_columns_apart(upl
 )
 def test_the_last_row_keeps_its_cells(uploader, text, last):
     assert [column[-1] for column in uploader.values(text).values()] == last
+
+
+def test_a_name_that_starts_like_a_comment_is_kept(uploader):
+    values = uploader.values("# of what,x\n" + "all,1\n% men,2\nsome,3\n" * 4)
+
+    assert values["# of what"] == ["all", "% men", "some"] * 4
 
 
 def test_a_sheet_keeps_every_digit(uploader):

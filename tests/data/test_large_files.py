@@ -7,7 +7,7 @@ import pytest
 
 from justright.data import decoding, delimited, limits, workbooks
 from justright.data.limits import LIMITS
-from justright.errors import TooLarge
+from justright.errors import InvalidInput, TooLarge
 from tests.cli.refusals import refusal
 from tests.data.files import workbook, zipped
 from tests.data.tables import as_csv, as_rows, noise
@@ -30,10 +30,11 @@ ROWS = as_rows(COLUMNS)
     [
         as_csv(ROWS),
         as_csv([["Title"], *ROWS[:700], [], *ROWS[700:], ["Total", 5, "", "", "", ""]]),
+        as_csv([row[4:] + row[:4] for row in [*ROWS, ["", "", "", "", "Source: me", ""]]]),
         as_csv([*ROWS[:700], ROWS[0], *ROWS[700:]], lineterminator="\r\n"),
         as_csv(ROWS, delimiter=";").replace(".", ",").replace("\n0,", "\n 0,"),
     ],
-    ids=["plain", "footer", "header again", "decimal commas"],
+    ids=["plain", "footer", "text first", "header again", "decimal commas"],
 )
 def test_blocks_do_not_change_what_is_read(uploader, monkeypatch, text):
     whole = uploader.read(text)
@@ -51,8 +52,11 @@ def test_blocks_do_not_change_what_is_read(uploader, monkeypatch, text):
 
 def test_a_large_workbook_is_read_in_another_process(uploader, monkeypatch):
     monkeypatch.setattr(workbooks, "LARGE", 0)
+    book = workbook([["a", "b"], [1, 2]])
 
-    assert uploader.values(workbook([["a", "b"], [1, 2]])) == {"a": [1], "b": [2]}
+    assert uploader.values(book) == {"a": [1], "b": [2]}
+    with pytest.raises(InvalidInput, match="no sheet 'Other'"):
+        uploader.read(book, sheet="Other")
 
 
 FAR_CELL = (
