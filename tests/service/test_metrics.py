@@ -6,7 +6,7 @@ from sqlalchemy import update
 from justright.app.main import create_app
 from justright.store import sweeping, tables, tasks
 from justright.store.sql import now
-from tests.service.helpers import problem_of, sqlite_only
+from tests.service.helpers import WORKER, problem_of, sqlite_only
 from tests.support.service import Server
 from tests.support.waiting import wait_until
 
@@ -72,7 +72,7 @@ def test_queue_age_outlasts_a_resent_wake_up_and_starts_over_with_a_retry(api, q
     assert scrape(api)["queue_age_seconds",] == 0
     job_id = queue.submit()
     queue.do(lambda tx: tx.execute(update(tables.task).values(queued_at=now(-1000))))
-    assert queue.do(sweeping.take_unanswered, 0)
+    assert queue.do(sweeping.take_unanswered, 0, WORKER.id)
     assert 1000 <= scrape(api)["queue_age_seconds",] < 1500
 
     queue.do(tasks.hand_back, queue.claim(job_id))
