@@ -64,7 +64,7 @@ def dataset_rows(tx: Connection, dataset_id: str) -> list[str]:
         if (found := tx.scalars(select(table.c.id).where(table.c.dataset_id == dataset_id)).all())
     }
     if users:
-        listed = " and by ".join(_listed(noun, ids) for noun, ids in users.items())
+        listed = ", and by ".join(_listed(noun, ids) for noun, ids in users.items())
         everyone = [each for ids in users.values() for each in ids]
         raise Conflict(f"Dataset {dataset_id} is used by {listed}. Delete {_them(everyone)} first.")
     tx.execute(insert_if_new(tx, deleted_dataset).values(id=dataset_id, family=row.family))

@@ -3,6 +3,7 @@
 import io
 import zipfile
 from contextlib import ExitStack
+from pathlib import Path
 
 import httpx
 import pytest
@@ -56,11 +57,12 @@ def test_a_dataset_goes_from_upload_to_deletion(hosts, s3, tmp_path):
     assert len(epochs_in(events)) == sum(run["epoch"] for run in last.data["runs"])
     assert cached(f"datasets*{dataset_id}*") == {"host0", "host1"}
 
-    with httpx.Client(trust_env=False) as browser:
+    # As behind a load balancer, both are asked under one name.
+    with httpx.Client(headers={"Host": "127.0.0.1"}, trust_env=False) as browser:
         browser.get(one.new_sign_in_link())
         assert browser.get(f"{other.url}/jobs/{study}").status_code == 200
 
-    moved = _move_to_the_other_worker(one, workers, dataset_id)
+    moved, stopped_host = _move_to_the_other_worker(one, workers, dataset_id)
 
     spec = {"kind": "compress", "model_id": moved["model_id"], "effort": 0.01}
     compressed = one.wait_for_job(ok(other.http.post("/jobs", json=spec))["id"])
@@ -81,7 +83,7 @@ def test_a_dataset_goes_from_upload_to_deletion(hosts, s3, tmp_path):
         assert one.http.delete(f"/jobs/{job_id}").status_code == 204
     assert one.http.delete(f"/datasets/{dataset_id}").status_code == 204
     assert s3.find(BUCKET) == []
-    wait_until(lambda: not cached("*"), "every host to drop its copies")
+    wait_until(lambda: cached("*") == {stopped_host}, "every live host to drop its copies")
     assert not list(tmp_path.glob("host*/artifacts"))
 
 
@@ -102,4 +104,4 @@ def _move_to_the_other_worker(server, workers, dataset_id):
     job = server.wait_for_job(job_id)
     epochs = ok(server.http.get(f"/runs/{run()['id']}/curve"))["epoch"]
     assert epochs == list(range(1, len(epochs) + 1))
-    return job
+    return job, Path(holder.env["JUSTRIGHT_HOME"]).name

@@ -27,7 +27,7 @@ export function deleting(root) {
 function withLinks(message) {
   let noun = null;
   return message.split(/\b/).map((word) => {
-    noun = word.match(/^(job|model|dataset)s?$/i)?.[1].toLowerCase() ?? noun;
+    noun = word.match(/^(job|model)s?$/i)?.[1].toLowerCase() ?? noun;
     const isId = noun && /^[0-9a-f]{16,}$/.test(word);
     return isId ? element("a", { href: `/${noun}s/${word}`, textContent: word }) : word;
   });
