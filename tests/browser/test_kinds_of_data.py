@@ -98,7 +98,7 @@ def test_the_form_offers_what_suits_the_dataset_and_a_slow_start_says_so(sign_in
 @pytest.mark.parametrize(
     ("network", "regularizers", "text"),
     [
-        ("lenet5", [], "LeNet-5 with no regularizer"),
+        ("lenet5", [], "LeNet-5 (20, 50) with no regularizer"),
         ("linear", [{"type": "l1", "method": "sign"}], "Linear with L1 (0.0001, method sign)"),
         (
             "resnet",
