@@ -66,8 +66,8 @@ def for_each_theme(draw: Callable[[Subject, Theme], Drawn], subject: Subject) ->
 
 
 def plain(text: str) -> str:
-    """Make a user's text safe as a label: Plotly reads tags in labels, and LaTeX between $s."""
-    return html.escape(text, quote=False).replace("$", "&#36;")
+    """Make a user's text safe as a label: Plotly reads tags, %{fields}, and LaTeX between $s."""
+    return html.escape(text, quote=False).replace("$", "&#36;").replace("%{", "&#37;{")
 
 
 def axis(theme: Theme, title: str, **options: Any) -> dict[str, Any]:

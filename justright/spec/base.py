@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+Deletable = Literal["job", "model", "dataset"]
 Device = Literal["auto", "cpu", "gpu"]
 # A job's own field. It decides who trains, so it is no setting of a run or of a certificate.
 AskedDevice = Annotated[
@@ -24,4 +25,15 @@ def default_tag(field: str, tag: str) -> BeforeValidator:
     def fill(value: Any) -> Any:
         return {field: tag, **value} if isinstance(value, dict) else value
 
-    return BeforeValidator(fill)
+    class DefaultTag(BeforeValidator):
+        def __get_pydantic_json_schema__(self, core: Any, describe: Any) -> Any:
+            """Only one member goes without the field, or an object would fit several."""
+            schema = describe(core)
+            default = {"$ref": schema["discriminator"]["mapping"][tag]}
+            members = [
+                member if member == default else member | {"required": [field]}
+                for member in schema["oneOf"]
+            ]
+            return schema | {"oneOf": members}
+
+    return DefaultTag(fill)

@@ -18,13 +18,16 @@ def before_call(context, case, kwargs):
         case.path_parameters["job_id"] = REAL["job_id"][luck % len(REAL["job_id"])]
     elif case.path.endswith("/revoke"):
         case.path_parameters["token_id"] = SPARE["token_id"]
-    elif luck % 4 and case.meta.phase.name != "stateful":  # That phase follows its own ids.
+    elif case.meta.phase.name == "stateful":
+        return  # This phase follows its own ids.
+    elif case.operation.method == "delete":
+        case.path_parameters |= {name: SPARE[name] for name in case.path_parameters}
+    elif luck % 4:
         _use_real_values(case, luck // 4)
 
 
 def _use_real_values(case, luck):
-    deletes = case.operation.method == "delete"
     for name in case.path_parameters:
-        case.path_parameters[name] = SPARE[name] if deletes else REAL[name][luck % len(REAL[name])]
+        case.path_parameters[name] = REAL[name][luck % len(REAL[name])]
     if isinstance(case.body, dict) and case.meta.generation.mode.is_positive:
         case.body |= {name: value for name, value in SEEDS["body"].items() if name in case.body}

@@ -1,9 +1,11 @@
 // Between a dataset's options and the fields of templates/dataset/options.html.
 
 import { element, part } from "../dom.js";
+import { scalar } from "../forms/spec.js";
 
 const SPELLING = ["sheet", "encoding", "delimiter", "header_row", "decimal", "date_order"];
 const PLAIN = ["task", "image_size", "seed"];
+const NUMBERS = ["header_row", "image_size", "seed"];
 const SPLITS = ["group_column", "time_column", "split_column"];
 const INVISIBLE = { "\t": "tab", " ": "space" };
 
@@ -13,7 +15,8 @@ const keepBoxes = (form) => [...part(form, "ignored").querySelectorAll("input")]
 
 function filled(form, names) {
   const pairs = names.map((name) => [name, form.elements[name].value]);
-  return Object.fromEntries(pairs.filter(([, value]) => value));
+  const typed = ([name, text]) => [name, NUMBERS.includes(name) ? scalar(text.trim()) : text];
+  return Object.fromEntries(pairs.filter(([, text]) => text).map(typed));
 }
 
 export const spellingOf = (form) => ({

@@ -74,7 +74,7 @@ function readValues(row) {
 
 const scalars = (text) => text.split(/[\s,]+/).filter(Boolean).map(scalar);
 
-function scalar(text) {
+export function scalar(text) {
   return NUMBER.test(text) && Number.isFinite(Number(text)) ? Number(text) : text;
 }
 
