@@ -19,9 +19,10 @@ from justright.errors import Conflict, InvalidInput, JustrightError, NotFound, T
 from justright.models import ChosenRuns, DownloadFormat, Model, Revealed
 from justright.predictions import WARNINGS_HEADER, Predictions, PredictOptions
 from justright.settings import Settings
+from justright.spec.base import Deletable
 from justright.spec.datasets import DatasetOptions
 from justright.spec.jobs import JobSpec
-from justright.views import FINISHED, Dataset, Deletable, Job, JobSummary, PointEvent, WorkerStatus
+from justright.views import FINISHED, Dataset, Job, JobSummary, PointEvent, WorkerStatus
 
 _GET_A_TOKEN = "On the server's machine, run: export JUSTRIGHT_TOKEN=$(justright token)"
 _ERRORS = {400: InvalidInput, 404: NotFound, 409: Conflict, 413: TooLarge, 422: InvalidInput}

@@ -14,7 +14,6 @@ from justright.spec.jobs import JobSpec
 
 JobState = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 RunState = Literal[JobState, "diverged"]
-Deletable = Literal["job", "model", "dataset"]
 FINISHED: frozenset[JobState] = frozenset({"succeeded", "failed", "cancelled"})
 
 

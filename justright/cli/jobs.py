@@ -1,7 +1,7 @@
 """The commands for jobs that exist: jobs, follow, cancel, resume, clone and delete."""
 
 import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,7 +9,10 @@ from justright.cli.following import AsJson, follow_job
 from justright.cli.models import AsJson as ListAsJson
 from justright.cli.spec_options import assigned
 from justright.cli.terminal import say, say_json, say_table
-from justright.views import FINISHED, Deletable, Job, JobSummary
+from justright.spec.base import Deletable
+
+if TYPE_CHECKING:
+    from justright.views import JobSummary
 
 JobId = Annotated[str, typer.Argument(metavar="JOB", help="An id from: justright jobs")]
 
@@ -47,6 +50,7 @@ def follow(job_id: JobId, as_json: AsJson = False) -> None:
 def cancel(job_id: JobId) -> None:
     """Stop a job, and keep its best model so far."""
     from justright.client import Client
+    from justright.views import FINISHED, Job
 
     with Client.from_environment() as client:
         job = client.cancel(job_id)
@@ -102,7 +106,7 @@ def delete(
             say(f"Deleted {what} {its_id}.")
 
 
-def _row(job: JobSummary) -> list[str]:
+def _row(job: "JobSummary") -> list[str]:
     state = f"queued, place {job.queue_place}" if job.queue_place else job.state
     submitted = f"{job.created_at.astimezone():%Y-%m-%d %H:%M}"
     data = f"{job.dataset_id} {job.dataset_name}" if job.dataset_id else "-"

@@ -1,8 +1,12 @@
 """`justright workers`: who trains what."""
 
+from typing import TYPE_CHECKING
+
 from justright.cli.models import AsJson
 from justright.cli.terminal import say_json, say_table
-from justright.views import WorkerStatus
+
+if TYPE_CHECKING:
+    from justright.views import WorkerStatus
 
 
 def workers(as_json: AsJson = False) -> None:
@@ -19,7 +23,7 @@ def workers(as_json: AsJson = False) -> None:
         say_table(head, [_row(worker) for worker in listed], nobody)
 
 
-def _row(worker: WorkerStatus) -> list[str]:
+def _row(worker: "WorkerStatus") -> list[str]:
     own = (worker.host, worker.pid, worker.device, worker.threads, worker.state)
     job = " ".join(filter(None, [worker.job_id, worker.job_kind, worker.dataset_name]))
     return [*map(str, own), f"{worker.silent_seconds:,.0f} s ago", job or "-"]

@@ -19,7 +19,7 @@ from justright.spec.study import StudyJob
 from justright.store import events, sweeping, tasks, workers
 from justright.worker.sweeper import resend_lost_wake_ups
 from tests.service.helpers import DATASET, WORKER, sqlite_only
-from tests.support.processes import environment
+from tests.support.processes import environment, run_justright
 
 CPU, GPU = WORKER, replace(WORKER, id="gpu", device="cuda:0", memory_bytes=2**30)
 
@@ -80,6 +80,12 @@ def test_wake_ups_for_a_gpu_job_never_go_where_a_cpu_worker_listens(
     assert messages(dispatcher) == {"gpu": 1}
     assert (sweep(CPU), sweep(GPU)) == ({}, {"gpu": 1})
     assert queue.do(sweeping.take_unanswered, 0, GPU.id) == queue.queued(job_id)
+
+
+def test_a_real_worker_hears_of_a_job_that_asks_for_its_kind(embedded_service):
+    words = ["train", embedded_service.sample("wine"), "--max-epochs", 1, "--device", "cpu"]
+    job = json.loads(run_justright(*words, "--json", env=embedded_service.env).stdout)
+    assert (job["state"], job["spec"]["device"]) == ("succeeded", "cpu")
 
 
 def test_a_gpu_job_says_that_it_waits_for_one(api, queue, submit):

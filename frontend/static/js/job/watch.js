@@ -23,7 +23,8 @@ export function watch(root, job, { after = 0, onJob, onPoint = () => {}, narrow 
   cancel.onclick = () =>
     act(root, cancel, async () => {
       const answer = await post(`/jobs/${job.id}/cancel`);
-      if (!isFinished(job)) update(answer); // The stream may have been quicker.
+      // The stream may have been quicker, but it ends before a model that the server makes itself.
+      if (!isFinished(job) || isFinished(answer)) update(answer);
     });
 
   const resume = part(root, "resume");
