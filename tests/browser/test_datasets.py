@@ -92,3 +92,14 @@ def test_a_wide_table_is_shown_a_page_at_a_time_and_can_be_searched(page, site):
     page.keyboard.press("Enter")
 
     expect(cards).to_have_text(["gene 42"])
+
+
+def test_numbers_typed_into_the_options_arrive_as_numbers(page, site):
+    pick_file(page, "typed.csv", b"A title\n" + as_csv(as_rows({"size": X, "y": Y})).encode())
+    page.get_by_label("Target").select_option("y")
+    for name, text in (("header_row", "2"), ("seed", "7")):
+        page.locator(f'[name="{name}"]').evaluate("(field, text) => (field.value = text)", text)
+
+    options = site.http.get(f"/datasets/{make_dataset(page)}").json()["options"]
+
+    assert (options["header_row"], options["seed"]) == (2, 7)
