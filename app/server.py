@@ -13,7 +13,6 @@ from justright.settings import Settings
 from justright.store import tidying
 
 _GRACE_SECONDS = 5
-_OBJECTS_PER_COLLECTION = 20_000
 
 
 class _Server(uvicorn.Server):
@@ -44,7 +43,6 @@ def serve(settings: Settings, host: str, port: int) -> None:
     shared = app.state.services
     # A full collection walks every imported library, and all requests wait for it.
     gc.freeze()
-    gc.set_threshold(_OBJECTS_PER_COLLECTION)
 
     def tidy() -> None:
         tidying.tidy_cache(shared.engine, shared.artifacts, settings.cache_size)

@@ -38,8 +38,10 @@ async def job_events(poller: Poller, job: Job, head: Head, after: int) -> AsyncI
     described = head
     pause = max(0, len(job.runs) - _RUNS_SENT_AT_ONCE) * _PAUSE_SECONDS_PER_RUN
     due = _next_tick(pause)
+    job_id = job.id
+    del job  # Or every open stream would hold a copy of all the runs.
     # If the database goes away the stream just ends, and the client reconnects.
-    with poller.watching(job.id) as tail, suppress(OperationalError):
+    with poller.watching(job_id) as tail, suppress(OperationalError):
         while not poller.closed:
             if head == events.DELETED:
                 yield _DELETED_EVENT
@@ -50,7 +52,7 @@ async def job_events(poller: Poller, job: Job, head: Head, after: int) -> AsyncI
                 continue
             is_stale, wait = not head.same_state_as(described), due - time.monotonic()
             if head.finished or (is_stale and wait <= 0):
-                yield await poller.read(_state_event, job.id, head)
+                yield await poller.read(_state_event, job_id, head)
                 described, due, is_stale = head, _next_tick(pause), False
             if head.finished:
                 return
