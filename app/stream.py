@@ -57,7 +57,7 @@ async def job_events(poller: Poller, job: Job, head: Head, after: int) -> AsyncI
             if head.finished:
                 return
             if news := await poller.head_after(
-                job.id, head, wait if is_stale else _KEEPALIVE_SECONDS
+                job_id, head, wait if is_stale else _KEEPALIVE_SECONDS
             ):
                 head = news
             elif not is_stale:
