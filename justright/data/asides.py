@@ -9,19 +9,24 @@ import polars as pl
 from justright.data.grid import ROW, Row
 from justright.data.likeness import Likeness, filled, is_rule, is_value
 from justright.data.numbers import finite, parse_numbers
-from justright.data.text import COMMENT, MISSING
+from justright.data.text import COMMENT, GAP_WORDS, MISSING
 from justright.spec.reading import DecimalMark
 
 LONGEST_FOOTER = 200
 MOST_GAPS = 20
 _TOTAL = re.compile(
-    r"(?i)\W*((grand |sub-?|overall )?totals?|sum|summe|(ins)?gesamt|totaal|totale|totaux|suma"
-    r"|average|avg|mean|合计|合計|总计|итого)\W*$|(grand |sub-?)?totals?\b\W"
+    r"(?i)\W*((grand |sub-?|overall )?totals?|summe|(ins)?gesamt|totaal|totale|totaux|suma"
+    r"|合计|合計|总计|итого)\W*$"
 )
+# These may also be a rating or a film.
+_SUMMARY = re.compile(r"(?i)\W*(sum|average|avg|mean)\W*$|(grand |sub-?)?totals?\b\W")
 # Max may be a person, so these count only beside another sign.
-_STATISTIC = re.compile(r"(?i)\W*(median|min(imum)?|max(imum)?|count|std|st\.? ?dev|sd)\W*$")
+_STATISTIC = re.compile(
+    r"(?i)\W*(median|min(imum)?|max(imum)?|count|std|st\.? ?dev|sd|all|overall)\W*$|(average|mean) "
+)
 _REMARK = re.compile(
-    r"(?i)\W*(data )?(sources?|(foot)?notes?|quelle|fuente|fonte|bron|copyright)\b\W|©|\(\d+ rows"
+    r"(?i)\W*(data )?(sources?|(foot)?notes?|quelle|fuente|fonte|bron|copyright"
+    r"|generated|exported|printed|downloaded|(last )?updated)\b\W|©|\(\d+ rows"
 )
 
 
@@ -56,13 +61,20 @@ class Asides:
         if is_note.any() and self._like.numeric and not is_numeric:
             last = self._cells.to_series(self._like.numeric[-1])
             is_note &= parse_numbers(last, self._decimal).is_null()
-        is_note |= first.str.contains(r"(?i)^sub-?total\b")
+        # So may "# trending", if a label follows.
+        if is_note.any() and not (labels := self._others[-1]).dtype.is_float():
+            labels = labels.cast(pl.String)
+            is_note &= ~labels.is_in(labels.filter(~is_note).implode()).fill_null(False)
+        if (is_subtotal := first.str.contains(r"(?i)^sub-?total\b")).any():
+            # A subtotal gastrectomy is a category.
+            is_bare = first.str.contains(r"(?i)total\W*$")
+            is_note |= is_subtotal & (is_bare | (first.is_unique() & doubtful_too))
         if 2 * is_note.sum() > len(first):
             is_note = is_note & is_lone
         # With two columns, a lone cell is more likely a row that lacks its label.
         if is_lone.any() and (is_numeric or (doubtful_too and len(self._others) > 1)):
             is_word = first.str.contains(r"[\p{L}`#]|[-=_]{3}")
-            is_word &= ~first.str.to_lowercase().is_in(MISSING)
+            is_word &= ~first.str.to_lowercase().is_in([*MISSING, *GAP_WORDS])
             is_word &= ~first.str.contains(r"^[\W\d]*\d") | (not is_numeric)
             is_note |= is_lone & is_word & ~first.is_in(first.filter(~is_lone).implode())
         return self._numbers.filter(is_note).to_list()
@@ -120,7 +132,7 @@ class Asides:
     def _is_wordy(self, row: Row) -> bool:
         """Words that are new to the table, and none of its numbers but for a footnote's own."""
         start, first = _first_cell(row)
-        if not self._others or self._recurs(start, first):
+        if not self._others or self._recurs(start, first) or self._like.has_categories_of(row):
             return False
         if self._like.is_prose(row):
             return True
@@ -136,14 +148,19 @@ class Asides:
         is_odd = None in row[: self._like.width] or (
             index in self._like.numeric and not is_value(label)
         )
-        if _is_label(label) and not self._recurs(index, label):
-            near = (self._row(i) for i in (position - 1, position + 1) if i < self._cells.height)
-            is_plain = _TOTAL.match(label) or any(_is_label(_first_cell(r)[1]) for r in near)
-            if is_odd or (doubtful_too and is_plain):
-                return True
-        elif not is_odd:
+        is_labelled = _is_label(label) and not self._recurs(index, label)
+        if is_labelled and _TOTAL.match(label) and (is_odd or doubtful_too):
+            return True
+        if self._like.has_categories_of(row) or not (is_labelled or is_odd or doubtful_too):
             return False
-        return _sums_up(self._cells.head(position + 1), self._decimal)
+        if is_labelled:
+            near = (self._row(i) for i in (position - 1, position + 1) if i < self._cells.height)
+            is_plain = _SUMMARY.match(label) or any(_is_label(_first_cell(r)[1]) for r in near)
+            if (is_odd or is_plain) if doubtful_too else (is_odd and is_plain):
+                return True
+        # One sum may be chance, in a row that shows no other sign.
+        least = 1 if is_labelled or is_odd else 2
+        return _sums(self._cells.head(position + 1), self._decimal) >= least
 
     def _recurs(self, index: int, cell: str) -> bool:
         column = self._cells.to_series(index)
@@ -151,21 +168,21 @@ class Asides:
 
 
 def _is_label(cell: str) -> bool:
-    return bool(_TOTAL.match(cell) or _STATISTIC.match(cell))
+    return bool(_TOTAL.match(cell) or _SUMMARY.match(cell) or _STATISTIC.match(cell))
 
 
 def _first_cell(row: Row) -> tuple[int, str]:
     return next((i, cell) for i, cell in enumerate(row) if cell)
 
 
-def _sums_up(rows: pl.DataFrame, decimal: DecimalMark) -> bool:
-    """Whether each number in the last row is the sum of those above it."""
+def _sums(rows: pl.DataFrame, decimal: DecimalMark) -> int:
+    """How many numbers the last row has, if each is the sum of those above it."""
     matches = 0
     for column in rows if rows.height > 5 else []:
         if not (total := finite(parse_numbers(column.tail(1), decimal)).item()):
             continue
         above = finite(parse_numbers(column.head(-1), decimal))
         if above.ne(0).sum() <= 2 or not math.isclose(above.sum(), total, rel_tol=1e-6):
-            return False
+            return 0
         matches += 1
-    return matches > 0
+    return matches

@@ -13,7 +13,6 @@ LONGEST_CODE = 8
 _DASHES = ("-", "--", "–", "—")
 _REGIONS = {"EMEA", "APAC", "APJ", "LATAM", "EU"}
 _ANSWERS = {"yes", "no", "true", "false", "ok", "on", "off"}
-_INITIALS = ({"y", "n"}, {"t", "f"}, {"m", "f"})
 _GENOTYPE = re.compile(r"(?:([a-z])\1\W?)+")
 
 
@@ -71,7 +70,7 @@ def _is_one_of_the_codes(mark: str, rows: int, others: pl.DataFrame) -> bool:
 def _keeps_case(folded: pl.DataFrame) -> list[str]:
     """The keys whose spellings are different values, as the genotypes AA, Aa and aa are."""
     distinct = folded["key"].unique()
-    if len(distinct) == folded.height or (len(distinct) == 2 and set(distinct) in _INITIALS):
+    if len(distinct) == folded.height:
         return []
     if len(distinct) == 1:
         return sorted(set(distinct) - _ANSWERS)
@@ -95,7 +94,7 @@ def _keeps_case(folded: pl.DataFrame) -> list[str]:
 def _is_code(key: str, spellings: list[str]) -> bool:
     if key in _ANSWERS:
         return False
-    if sum(map(str.isalpha, key)) <= 2 or _GENOTYPE.fullmatch(key):
+    if _GENOTYPE.fullmatch(key):
         return True
     ways_to_write_a_word = (key, key.upper(), key.title(), key.capitalize())
     return len(key) <= 4 and any(text not in ways_to_write_a_word for text in spellings)

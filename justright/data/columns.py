@@ -9,7 +9,7 @@ from justright.data.categories import fit_rules
 from justright.data.dates import LOOKS_LIKE_DATE, likely_orders, parse_dates
 from justright.data.numbers import are_whole, decimal_mark_shown, finite, parse_numbers, shared_unit
 from justright.data.splitting import Mask
-from justright.data.text import USUAL_RULES, CategoryRules, coded_keys, spellings
+from justright.data.text import GAP_WORDS, USUAL_RULES, CategoryRules, coded_keys, spellings
 from justright.data.wording import counted, listed, quoted
 from justright.spec.reading import ColumnKind, DateOrder, DecimalMark, ReadOptions
 
@@ -17,6 +17,7 @@ SAMPLE_CELLS = 2000
 DATES_TO_TRY = 300
 FEW_DISTINCT = 10
 _BOUND = r"^[<>≤≥]"
+_POSTCODE_NAME = re.compile(r"(?i)(^|[\W_])(zip|plz|fips|(zip|post|postal|pin)[\W_]?code)$")
 _DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum|datetime|timestamp)$|^date[\W_])|[a-z]Date$")
 
 
@@ -58,7 +59,7 @@ def type_column(
     """`kind` is the user's choice."""
     if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
         return TypedColumn("ignored", cells)
-    if kind == "category":
+    if kind == "category" or (not kind and _POSTCODE_NAME.search(name)):
         return _categories(name, cells)
     if kind == "date" or (cells.dtype.is_temporal() and kind != "number"):
         return _dates(name, cells, habits)
@@ -111,6 +112,11 @@ def _as_numbers(name: str, cells: pl.Series, habits: Habits, is_forced: bool) ->
     if not (is_forced or _are_numbers(sample, shown or ".", unit)):
         return None
     column = _numbers(name, cells, shown or ".", unit)
+    if len(unit) == 1 and not is_forced:
+        column.warnings.append(
+            f"Column {quoted(name)} was read as numbers with the unit {quoted(unit)}. "
+            "If its cells are codes, set it to category in kinds."
+        )
     if not shown:
         column.warnings.extend(_doubt_about_marks(name, sample, doubts_points))
     return column
@@ -134,7 +140,9 @@ def _are_numbers(sample: pl.Series, mark: DecimalMark, unit: str) -> bool:
     if "+" in words and (numbers == 0).all():
         return False  # the signs +, 0 and -, however rare the plus
     # Among a few codes a word that keeps coming back is one more code, as in 0, 1, 2, 3+.
-    return len(words) <= min(max(2, len(sample) / 50), len(sample) / 4)
+    codes = words.filter(words.is_duplicated() & ~words.str.to_lowercase().is_in(GAP_WORDS))
+    most = max(2, len(sample) / (50 if len(codes) else 10))
+    return len(words) <= min(most, len(sample) / 4)
 
 
 def _numbers(name: str, cells: pl.Series, mark: DecimalMark, unit: str = "") -> TypedColumn:

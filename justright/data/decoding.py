@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO
@@ -15,6 +16,11 @@ from justright.errors import InvalidInput
 SAMPLE_BYTES = 2**16
 BLOCK = 2**22
 ROWS_AROUND_A_TABLE = 1000  # of titles and notes, which no limit counts
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))),
+    *("gb18030", "big5hkscs"),
+)
 
 
 @dataclass
@@ -23,6 +29,7 @@ class Text:
     name: str
     encoding: str
     most_lines: int
+    is_doubtful: bool  # a guess at a code page other than the usual one
     is_garbled: bool = False  # known once it has been read
 
     def blocks(self, size: int = BLOCK) -> Iterator[str]:
@@ -53,29 +60,23 @@ class Text:
         return block.replace("\0", "").replace("\ufeff", "")
 
     def warnings(self) -> list[str]:
-        if not self.is_garbled:
-            return []
-        return [
-            f"Some characters could not be read as {self.encoding}, and show as \ufffd. "
-            "If the file is in another encoding, set encoding."
-        ]
+        way_out = "If the file is in another encoding, set encoding."
+        if self.is_garbled:
+            lost = f"Some characters could not be read as {self.encoding}, and show as \ufffd."
+            return [f"{lost} {way_out}"]
+        return [f"The text was read as {self.encoding}. {way_out}"] if self.is_doubtful else []
 
 
 def open_text(stream: IO[bytes], name: str, encoding: str | None) -> Text:
     sample, line_ends = _survey(stream, name)
-    if not encoding:
-        # chardet is slow to see that plain text is plain.
-        sample = sample[:4096] if sample.isascii() else sample
-        era = chardet.EncodingEra.MODERN_WEB
-        encoding = chardet.detect(sample, encoding_era=era, prefer_superset=not sample.isascii())[
-            "encoding"
-        ]
-    if encoding is None:
+    found = encoding or chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
+    if found is None:
         raise InvalidInput(
             f"{name} is binary data, not a table. Upload CSV, Parquet, xlsx or JSON Lines, "
             "which may be in a gzip or zip file. If it is text, set encoding."
         )
-    return Text(stream, name, encoding.lower(), line_ends + 1)
+    is_doubtful = not (encoding or found.lower().startswith(("ascii", "utf", "windows-1252")))
+    return Text(stream, name, found.lower(), line_ends + 1, is_doubtful)
 
 
 def count_of(byte: bytes, content: bytes) -> int:
@@ -99,4 +100,16 @@ def _survey(stream: IO[bytes], name: str) -> tuple[bytes, int]:
         # ASCII says nothing about the encoding, and the first accent may come late.
         if not sample or (sample.isascii() and not block.isascii()):
             sample = block
-    return sample, ends
+        elif len(sample) == SAMPLE_BYTES:
+            sample += block  # which may hold the rest of that accent
+    return _telling(sample), ends
+
+
+def _telling(sample: bytes) -> bytes:
+    """chardet knows prose, and a table's plain cells drown the few accents that it goes by."""
+    if sample.isascii():
+        return sample[:4096]
+    if b"\0" in sample:  # UTF-16 has no plain bytes to leave out
+        return sample
+    words = dict.fromkeys(re.split(rb"[\0-?]", sample))
+    return b",".join(word for word in words if not word.isascii())

@@ -12,7 +12,7 @@ import polars as pl
 from justright.data import decoding
 from justright.data.aligned import quote_cells, single_spaced
 from justright.data.decoding import ROWS_AROUND_A_TABLE, Text, count_of
-from justright.data.dialect import Dialect, find_dialect, quotes_whole_cells
+from justright.data.dialect import Dialect, find_dialect
 from justright.data.grid import ROW, Grid
 from justright.data.limits import LIMITS, check_density, check_limit, check_shape
 from justright.data.text import COMMENT
@@ -77,12 +77,12 @@ def _blocks(text: Text, dialect: Dialect, width: int, size: int) -> Iterator[pl.
 
 def _has_content(block: str, dialect: Dialect) -> pl.Series:
     quote = dialect.quote
-    record = rf"(?:{quote}[^{quote}]*{quote}|[^{quote}\n])*\n" if quote else r".*\n"
+    record = rf"(?:{quote}[^{quote}]*{quote}|[^{quote}\n])*\n"
     return pl.Series([block]).str.extract_all(record).explode().str.contains(r"[^ \n]")
 
 
 def _plain(block: str, dialect: Dialect) -> str:
-    if dialect.escapes_quotes and dialect.quote:
+    if dialect.escapes_quotes:
         block = block.replace("\\" + dialect.quote, 2 * dialect.quote)
     if dialect.spans:
         return quote_cells(block, dialect.spans)
@@ -92,9 +92,16 @@ def _plain(block: str, dialect: Dialect) -> str:
 def _well_quoted(blocks: Iterator[str], dialect: Dialect, name: str) -> Iterator[str]:
     """Polars takes only quotes that enclose a whole cell, so Python's csv rewrites the others."""
     for block in blocks:
-        if dialect.quote and not quotes_whole_cells(block, dialect.separator, dialect.quote):
+        if not _quotes_whole_cells(block, dialect):
             block = _rewritten(block, blocks, dialect, name)
         yield block
+
+
+def _quotes_whole_cells(block: str, dialect: Dialect) -> bool:
+    quote, mark = dialect.quote, rf"\x{ord(dialect.separator):02x}"
+    cell = rf"{quote}(?:[^{quote}]|{quote}{quote})*{quote}|[^{quote}{mark}\n]*"
+    rows = rf"\A(?:(?:{cell})[{mark}\n])*\z"
+    return quote not in block or bool(pl.Series([block]).str.contains(rows).item())
 
 
 def _rewritten(block: str, later: Iterator[str], dialect: Dialect, name: str) -> str:
@@ -137,7 +144,6 @@ def _reader(lines: Iterator[str], dialect: Dialect, strict: bool = False) -> Ite
         lines,
         delimiter=dialect.separator,
         quotechar=dialect.quote,
-        quoting=csv.QUOTE_MINIMAL if dialect.quote else csv.QUOTE_NONE,
         skipinitialspace=True,
         strict=strict,
     )

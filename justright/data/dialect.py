@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 import clevercsv
-import polars as pl
 from clevercsv.detect_pattern import pattern_score
 from clevercsv.dialect import SimpleDialect
 
@@ -24,7 +23,7 @@ _NUMBER = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?\.?|\?|NA")
 @dataclass(frozen=True)
 class Dialect:
     separator: str  # a space stands for any run of blanks
-    quote: str | None
+    quote: str
     escapes_quotes: bool  # with a backslash
     spans: list[Span]  # of the columns, if spaces align them
 
@@ -45,24 +44,10 @@ def find_dialect(head: str, name: str, separator: str | None) -> Dialect:
         raise InvalidInput(
             f"{name} has no clear separator between its columns. Set delimiter to the one it uses."
         )
-    # Only a stray quote speaks against quoted cells, which may come further down.
-    quote = found.quotechar or None if found else None
-    if not quote and (not found or quotes_whole_cells(sample + "\n", separator, '"')):
-        quote = '"'
-    is_aligned = separator == " " and not (quote and quote in sample)
-    spans = column_spans(lines) if is_aligned else []
-    return Dialect(
-        separator, '"' if spans else quote, bool(found and found.escapechar == "\\"), spans
-    )
-
-
-def quotes_whole_cells(text: str, separator: str, quote: str) -> bool:
-    """Whether each quote in these lines opens a cell, closes it, or is doubled inside it."""
-    if quote not in text:
-        return True
-    mark = rf"\x{ord(separator):02x}"
-    cell = rf"{quote}(?:[^{quote}]|{quote}{quote})*{quote}|[^{quote}{mark}\n]*"
-    return bool(pl.Series([text]).str.contains(rf"\A(?:(?:{cell})[{mark}\n])*\z").item())
+    found = found or SimpleDialect(separator, "", "")
+    spans = column_spans(lines) if separator == " " and not found.quotechar else []
+    # Quoted cells may come further down than the sample.
+    return Dialect(separator, found.quotechar or '"', found.escapechar == "\\", spans)
 
 
 def _sample_lines(head: str) -> list[str]:
@@ -81,12 +66,7 @@ def _sample_lines(head: str) -> list[str]:
 
 
 def _detect(sample: str, offered: list[str]) -> SimpleDialect | None:
-    # CleverCSV takes a quote for text once a space stands between it and the separator.
-    if offered == [" "]:
-        sample = single_spaced(sample)
-    else:
-        marks = re.escape("".join(offered))
-        sample = re.sub(rf'(?<=[{marks}]) +(?=")|(?<=") +(?=[{marks}\n])', "", sample)
+    sample = single_spaced(sample) if offered == [" "] else sample
     return clevercsv.Detector().detect(sample, delimiters=offered)
 
 

@@ -20,7 +20,7 @@ from justright.data.decoding import open_text
 from justright.data.delimited import split_cells
 from justright.data.layout import RawTable, find_table
 from justright.data.limits import check_limit
-from justright.data.records import NOT_A_RECORD, read_json_lines, read_parquet
+from justright.data.records import NOT_A_RECORD, read_json, read_parquet
 from justright.data.wording import listed, quoted
 from justright.data.workbooks import XLS_MAGIC, read_sheet
 from justright.errors import InvalidInput
@@ -99,12 +99,12 @@ class _Reader:
                 f"{self.name} is empty. Upload a table with one row for each example."
             )
         start = "".join(re.sub(NOT_A_RECORD, "", head[:5000]).split()).lower()
-        if start.startswith(("[{", "[[", "<?xml", "<!", "<html", "<table")):
+        if start.startswith(("[[", "<?xml", "<!", "<html", "<table")):
             raise InvalidInput(
                 f"{self.name} is a JSON, XML or HTML document, not a table. Save it as CSV."
             )
-        if start.startswith('{"'):
-            table = read_json_lines(text)
+        if start.startswith(('{"', '[{"')):
+            table = read_json(text, is_array=start.startswith("["))
         else:
             table = find_table(split_cells(text, head, self.options), self.options, self.wanted)
         return replace(table, warnings=table.warnings + text.warnings())

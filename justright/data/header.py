@@ -31,7 +31,11 @@ def find_header(rows: Sequence[Row], numbers: Sequence[int], body: Likeness) -> 
         len(top),
     )
     above = [
-        i for i in range(first_data) if 2 * filled(top[i]) > usual or filled(top[i]) == usual - 1
+        i
+        for i, row in enumerate(top[:first_data])
+        if 2 * filled(row) > usual
+        or filled(row) == usual - 1
+        or (filled(row) > 1 and body.has_categories_of(row) and body.has_rows_like(row))
     ]
     candidates = [
         i

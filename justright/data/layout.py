@@ -63,6 +63,13 @@ def find_table(grid: Grid, options: ReadOptions, wanted: Collection[str] = ()) -
             f"No header was found, so the columns are named column_1 to column_{len(columns)}. "
             "If a line has the names, set header_row to its number.",
         )
+    elif (
+        options.header_row is None and not wanted and 2 * sum(map(is_value, columns)) > len(columns)
+    ):
+        warnings.append(
+            f"The numbers in row {top.header_row} were taken for column names. "
+            "If they are data, set header_row to 0."
+        )
     return RawTable(columns, warnings, grid.reading.model_copy(update=decided))
 
 
@@ -109,9 +116,11 @@ def _without_asides(
     repeats = (row for header in top.header for row in asides.repeats(header))
     found = sorted({*repeats, *asides.notes(doubtful_too), *asides.footer(doubtful_too)})
     if left_out := [row for row in top.left_out if doubtful_too or row > top.header_row] + found:
+        is_next = top.header_row + 1 in top.left_out and top.names
+        hint = f" If row {top.header_row + 1} has the names, set header_row." if is_next else ""
         warnings.append(
             f"Left out {counted(len(left_out), 'row')} of titles, units, repeated names, totals "
-            f"or notes: row {listed(left_out)}."
+            f"or notes: row {listed(left_out)}.{hint}"
         )
     return _without_rows(body, found), found
 
@@ -160,12 +169,13 @@ def _without_overlong_rows(
 def _with_blanks(
     body: pl.DataFrame, every_row: pl.DataFrame, left_out: list[int], warnings: list[str]
 ) -> pl.DataFrame:
-    """A row of empty cells between the others may be an example of which nothing is known."""
-    numbers = body.get_column(ROW)
-    kept = every_row.filter(pl.col(ROW).is_between(numbers.min(), numbers.max()))
+    """A row of empty cells may be an example of which nothing is known, unless it ends the file."""
+    kept = every_row.filter(pl.col(ROW) <= body.get_column(ROW).max())
     kept = _without_rows(kept, left_out)
     if blank := kept.height - body.height:
         warnings.append(f"Kept {counted(blank, 'blank row')}, with every value missing.")
+    if blank := every_row.height - kept.height - len(left_out):
+        warnings.append(f"Left out {counted(blank, 'blank row')} at the end.")
     return kept
 
 

@@ -17,7 +17,10 @@ _DECORATION = (
 # Before NFKC, which would make a digit of a raised one.
 _FOOTNOTE = r"([\d%])\s*(?:[*†‡]+|[⁰¹²³⁴-⁹ᵃ-ᶻ]+[)⁾]?|\[\w{1,2}\]|\(\p{L}{1,2}\))\s*$"
 _AS_TEXT = r"""^="(.*)"$|^'(.*)$"""  # how a spreadsheet is told to leave a number alone
+_ACCOUNTING_ZERO = r"^\s*(?:\p{Sc}\s*-|-\s*\p{Sc})\s*$"
 _UNIT = r"^[^\p{L}]*\d\s*([\p{L}°][\p{L}°/²³.]{0,11})$"
+MAGNITUDES = "k, m or b"  # as a unit
+_EXPONENTS = {"k": 3, "m": 6, "b": 9}
 _NO_UNITS = ("st", "nd", "rd", "th", "am", "pm")
 
 
@@ -82,11 +85,13 @@ def shared_unit(cells: pl.Series) -> str:
         return ""
     units = units.str.replace(r"(\w{3})s$", "${1}").str.to_lowercase()
     unit = str(units.mode().sort()[0])
+    is_spaced = cells.str.contains(r"\d\s+\S").any()
     # 1st, 80s and 2B are labels, unless a space or a wealth of values says otherwise.
-    is_label = unit in _NO_UNITS or (
-        cells.n_unique() <= 10 and not cells.str.contains(r"\d\s").any()
-    )
-    return unit if not is_label and (units == unit).sum() >= 0.95 * len(units) else ""
+    if unit in _NO_UNITS or (cells.n_unique() <= 10 and not is_spaced):
+        return ""
+    if "k" in units and not is_spaced and units.is_in(list(_EXPONENTS)).all():
+        return MAGNITUDES
+    return unit if (units == unit).sum() >= 0.95 * len(units) else ""
 
 
 def missing_codes(words: Collection[str]) -> list[float]:
@@ -116,12 +121,16 @@ def without_words(cells: pl.Series, words: Collection[str]) -> pl.Series:
 def _spelled_number(text: pl.Expr, decimal: DecimalMark, unit: str) -> pl.Expr:
     group = rf"[{_GROUPING[decimal]} '’]"
     whole = rf"(?:\d*|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}})"
-    if unit:
+    if unit == MAGNITUDES:
+        for letter, exponent in _EXPONENTS.items():
+            text = text.str.replace(rf"(?i)(\d){letter}\s*$", f"${{1}}e{exponent}")
+    elif unit:
         text = text.str.replace(rf"(?i){pl.escape_regex(unit)}s?\s*$", "")
     signed = (
         text.str.replace(_FOOTNOTE, "${1}")
         .str.replace(_AS_TEXT, "${1}${2}")
         .str.normalize("NFKC")
+        .str.replace(_ACCOUNTING_ZERO, "0")
         .str.replace_all(_DECORATION, "")
         .str.strip_chars()
         .str.replace_all("[−–]", "-")

@@ -1,9 +1,10 @@
-"""Read the formats that name and type their own columns: Parquet and JSON Lines."""
+"""Read the formats that name and type their own columns: Parquet and JSON."""
 
 from collections.abc import Iterator
 from typing import IO
 
 import polars as pl
+import polars.selectors as cs
 
 from justright.data.decoding import Text
 from justright.data.layout import RawTable
@@ -28,19 +29,21 @@ def read_parquet(stream: IO[bytes], name: str) -> RawTable:
     for batch in _flat(scan, leaves).collect_batches(
         chunk_size=CELLS_AT_ONCE // max(len(leaves), 1) + 1
     ):
-        size += sum(
-            int(text.str.len_bytes().cast(pl.Int64).sum())
-            for text in batch.select(pl.col(pl.String))
+        lengths = batch.select(
+            pl.col(pl.String).str.len_bytes(), (cs.categorical() | cs.enum()).cat.len_bytes()
         )
+        size += sum(int(each.cast(pl.Int64).sum()) for each in lengths)
         check_limit(name, "unpacked bytes", size)
         batches.append(batch)
     return _named(pl.concat(batches or [pl.DataFrame()]), leaves, name, Reading(format="parquet"))
 
 
-def read_json_lines(text: Text) -> RawTable:
+def read_json(text: Text, is_array: bool) -> RawTable:
+    """Objects, one on each line or all in one array."""
+    parse = pl.read_json if is_array else pl.read_ndjson
     parts, keys, rows, size = [], set[str](), 0, 0
     try:
-        for block in text.blocks():
+        for block in ["".join(text.blocks())] if is_array else text.blocks():
             lines = pl.Series([block]).str.replace_all(NOT_A_RECORD, "")
             if "NaN" in block or "Infinity" in block:
                 lines = lines.str.replace_all(_NOT_JSON, "${1}null${2}")
@@ -48,20 +51,21 @@ def read_json_lines(text: Text) -> RawTable:
                 continue
             # Before Polars sees them, since its time grows with the square of their number.
             keys.update(lines.str.extract_all(_KEY).explode().unique().drop_nulls())
-            rows, size = rows + block.count("\n"), size + len(block)
+            rows += lines.str.count_matches(r"\}[\s,]*(?:\{|\]?\s*$)").item()
+            size += len(block)
             check_limit(text.name, "columns", len(keys))
             check_density(text.name, rows, len(keys), 4 * size)
-            parts.append(pl.read_ndjson(block.encode(), infer_schema_length=None))
+            parts.append(parse(block.encode(), infer_schema_length=None))
             check_limit(text.name, "rows", sum(part.height for part in parts))
         frame = pl.concat(parts, how="diagonal_relaxed")
     except pl.exceptions.PolarsError as error:
         raise InvalidInput(
-            f"{text.name} is not JSON Lines. Put one whole JSON object on each line, or save it "
-            "as CSV."
+            f"{text.name} is not a table in JSON. Put one whole object on each line, or all of "
+            "them in one array, or save it as CSV."
         ) from error
     leaves = _leaves(frame.schema)
     check_shape(text.name, frame.height, len(leaves))
-    reading = Reading(format="json_lines", encoding=text.encoding)
+    reading = Reading(format="json" if is_array else "json_lines", encoding=text.encoding)
     return _named(_flat(frame.lazy(), leaves).collect(), leaves, text.name, reading)
 
 

@@ -13,6 +13,8 @@ FEWEST_TO_JUDGE = 10
 ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^unnamed[\W_]+\d+$|^__index_level_"
     r"|^(row|s|sl|sr|serial|record|case|obs)?[\W_]*(id|idx|index|no|nr|num|number|names?)\W*$"
+    r"|^(customer|client|user|member|person|patient|subject|participant|student|employee|passenger"
+    r"|account|order|invoice|transaction|loan|sample)([\W_]*code)?[\W_]*(id|no|nr|number|key)\W*$"
     r"|^(row|#)$)|[a-z]I[dD]$"
 )
 _WAY_TO_KEEP = "If it is a real feature, give it in keep_columns"
@@ -26,6 +28,7 @@ NAMES_SPLITS = (
     f"it says train, validation or test. To split by it, give it as split_column. {_WAY_TO_KEEP}"
 )
 GUESSES = (NUMBERS_ROWS, IDENTIFIES_ROWS, NAMES_SPLITS)  # the reasons that a user can overrule
+_COUNT_NAME = re.compile(r"(?i)no|num|number")  # also nitric oxide, or how many
 _YEAR_NAME = re.compile(r"(?i)year|yr")
 
 
@@ -69,6 +72,7 @@ def _names_splits(values: pl.Series) -> bool:
 
 
 def _counts_rows(name: str, values: pl.Series, is_first: bool) -> bool:
+    values = values if values[0] < values[-1] else values.reverse()
     is_placed_as_index = is_first and (name == "column_1" or ID_NAME.search(name))
     if not (values[0] in (0, 1) or is_placed_as_index) or _YEAR_NAME.search(name):
         return False
@@ -80,6 +84,8 @@ def _counts_rows(name: str, values: pl.Series, is_first: bool) -> bool:
 
 def _is_identifier(name: str, values: pl.Series) -> bool:
     if ID_NAME.search(name) and (is_text(values) or are_whole(values)):
+        if _COUNT_NAME.fullmatch(name) and values.unique_counts().n_unique() > 1:
+            return values.n_unique() > 0.98 * len(values)
         # Under half, so that a table whose rows each come twice still loses its identifier.
         distinct = values.n_unique()
         return distinct == len(values) or distinct > max(2 * FEWEST_TO_JUDGE, 0.4 * len(values))

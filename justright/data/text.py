@@ -15,6 +15,8 @@ MISSING = (
     *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"),
     *("#nv", "#n/d", "#wert!", "#valeur!", "#¡valor!", "#¡div/0!"),
 )
+# Values among categories. Among numbers they are strays, and never a unit, a note or a code.
+GAP_WORDS = ("unknown", "missing", "error", "err", "tbd", "pending", "not available")
 # The start of a line that is no row. Unlike these, #1, #N/A and #ff0000 are values.
 COMMENT = r"^\s*(?:(?:#+|%+|//)\s|##|%%|#\s*$|%\s*$|(?i:@(?:relation|attribute|data)\b))"
 LONGEST_NAME = 200

@@ -124,8 +124,9 @@ def _most_wanted(rows: Sequence[Row], wanted: Collection[str]) -> int | None:
 
 def _data_start(header: Header, rows: Sequence[Row], like: Likeness) -> int:
     """Where a table that is said to have no header starts. Only titles above it are left out."""
-    widths = [filled(row) for row in rows[: header.rows.stop]]
-    return next((i for i, width in enumerate(widths) if width > 1 or like.width == 1), len(widths))
+    top = rows[: header.rows.stop]
+    is_data = (like.width == 1 or filled(row) > 1 or is_value(row[0] or "") for row in top)
+    return next((i for i, found in enumerate(is_data) if found), len(top))
 
 
 def _names_in_comments(

@@ -11,6 +11,7 @@ import polars as pl
 from justright.data.columns import Habits
 from justright.data.numbers import missing_codes, parse_numbers, without_words
 from justright.data.preprocessing import (
+    LINEAR_RANGE,
     CategoryFeature,
     DateFeature,
     Feature,
@@ -20,9 +21,10 @@ from justright.data.preprocessing import (
 from justright.data.text import spellings
 from justright.data.wording import quoted
 from justright.errors import InvalidInput
-from justright.spec.reading import DateOrder
+from justright.spec.reading import DateOrder, DecimalMark
 
 UNREADABLE = inf  # as NaN stands for missing
+FAR = 20  # standard deviations
 
 _MOST_REMEMBERED = 256
 _LONGEST_REMEMBERED = 100
@@ -56,12 +58,18 @@ def read_file_columns(
             usual = next(iter(shown)) if len(shown) == 1 and len(orders[i]) > 1 else feature.order
             order = _date_order(feature, cells, replace(habits, date_order=usual), name)
             feature = feature.model_copy(update={"order": order})
+            # Equal tables are one dataset, so the training file may have been spelled otherwise.
+            if len(orders[i]) > 1 and len(shown) != 1:
+                warnings.append(
+                    f"The dates in column {quoted(feature.column)} were read "
+                    f"{order.replace('_', ' ')}, as in training. If that is wrong, set date_order."
+                )
         elif isinstance(feature, NumberFeature) and cells.dtype == pl.String:
             sample = cells.drop_nulls().head(200)
-            if mark := habits.decimal_of(sample):
-                feature = feature.model_copy(update={"decimal": mark})
-            else:
-                warnings += _doubt_about_marks(feature, sample)
+            if not (mark := habits.decimal_of(sample)):
+                mark, doubts = _likelier_mark(feature, sample)
+                warnings += doubts
+            feature = feature.model_copy(update={"decimal": mark})
         values[i] = read_column(feature, cells)
     return values, warnings
 
@@ -76,21 +84,27 @@ def _date_order(feature: DateFeature, cells: pl.Series, habits: Habits, name: st
     return order
 
 
-def _doubt_about_marks(feature: NumberFeature, sample: pl.Series) -> list[str]:
-    """1.234 fits both marks. Say so if the other reading looks more like the training values."""
+def _likelier_mark(feature: NumberFeature, sample: pl.Series) -> tuple[DecimalMark, list[str]]:
+    """1.234 fits both marks. That of training stands, unless only the other gives sane values."""
     marked = sample.filter(sample.str.contains(r"\d[.,]\d"))
     if marked.is_empty():
-        return []
-    read, other = (
-        (parse_numbers(marked, mark) - feature.scale.center).abs().sum()
-        for mark in ((".", ",") if feature.decimal == "." else (",", "."))
+        return feature.decimal, []
+    other: DecimalMark = "," if feature.decimal == "." else "."
+    as_trained, as_other = (
+        np.abs(feature.scale.standardize(parse_numbers(marked, mark).to_numpy())).max()
+        for mark in (feature.decimal, other)
     )
-    if read <= other:
-        return []
-    return [
-        f"In column {quoted(feature.column)}, {quoted(marked[0])} was read with "
-        f"{quoted(feature.decimal)} as its decimal mark, as in training, but the other mark fits "
-        "the training values better. If that is so, set decimal to it."
+    if not as_other < as_trained:
+        return feature.decimal, []
+    read = f"In column {quoted(feature.column)}, {quoted(marked[0])} was read with"
+    if as_other <= LINEAR_RANGE and as_trained > FAR:
+        return other, [
+            f"{read} {quoted(other)} as its decimal mark, since only that fits the training "
+            "values. If that is wrong, set decimal."
+        ]
+    return feature.decimal, [
+        f"{read} {quoted(feature.decimal)} as its decimal mark, as in training, but the other "
+        "mark fits the training values better. If that is so, set decimal to it."
     ]
 
 

@@ -26,12 +26,11 @@ from justright.data.reading import MOST_WARNINGS
 from justright.data.text import clean_name
 from justright.data.wording import counted, listed, quoted
 from justright.errors import InvalidInput
-from justright.serving.cells import JsonColumn, read_file_columns
+from justright.serving.cells import FAR, JsonColumn, read_file_columns
 from justright.serving.inputs import ModelInputs, check_count, open_zip
 from justright.spec.reading import ReadOptions, SpellingOptions
 
 _LARGEST = float(np.finfo(np.float32).max)
-_FAR = 20  # standard deviations
 
 Cell = Callable[[int, int], Any]  # (feature, row) to what was sent
 
@@ -114,7 +113,7 @@ class TableReader:
         """`values` is (features, rows)."""
         odd = np.isinf(values) | (np.isnan(values) & ~self._flags_missing[:, None])
         odd[self._is_category] |= values[self._is_category] < 0
-        odd[self._numbers] |= np.abs(values[self._numbers] - self._center) > _FAR * self._spread
+        odd[self._numbers] |= np.abs(values[self._numbers] - self._center) > FAR * self._spread
         for i in np.flatnonzero(odd.any(axis=1)).tolist():
             warnings += self._oddities(i, values[i], partial(cell, i), refuses_strays)
         if len(warnings) > MOST_WARNINGS:
@@ -153,7 +152,7 @@ class TableReader:
             else:
                 yield f"{holds(unseen)}, unseen in training. It counts as no category."
         if isinstance(feature, NumberFeature):
-            far = ~strays & (np.abs(values - feature.scale.center) > _FAR * feature.scale.spread)
+            far = ~strays & (np.abs(values - feature.scale.center) > FAR * feature.scale.spread)
             if (huge := far & (np.abs(values) > _LARGEST)).any():
                 raise InvalidInput(f"{holds(huge)}, which is too large to be meant. Correct it.")
             if far.any():

@@ -11,7 +11,7 @@ from justright.spec.base import Spec
 ColumnKind = Literal["number", "category", "date", "ignored"]
 DateOrder = Literal["day_first", "month_first", "year_first"]
 DecimalMark = Literal[".", ","]
-FileFormat = Literal["text", "xlsx", "xls", "parquet", "json_lines", "npz"]
+FileFormat = Literal["text", "xlsx", "xls", "parquet", "json", "json_lines", "npz"]
 
 DELIMITER_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "space": " "}
 

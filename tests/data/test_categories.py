@@ -48,6 +48,8 @@ def test_different_labels_are_different_classes_with_no_row_lost(uploader, label
         ["Yes", "yes", "YES", "No", "no", "NO"] * 20,
         ["M", "m", "F", "f"] * 30,
         ["cat", "Cat", "dog", "DOG"] * 30,
+        ["A", "a", "B", "b"] * 30,
+        ["NY", "ny", "CA", "ca"] * 30,
         ["NY", "CA"] * 58 + ["ny", "ca"] * 2,
     ],
 )

@@ -29,6 +29,11 @@ def read_cells(uploader):
         (["−3", "(4.5)", "6-", "１２"], [-3, -4.5, -6, 12]),
         (["1.5*", "2¹", "3 [a]", "4 (p)", '="05"'], [1.5, 2, 3, 4, 5]),
         (["1,5 kg", "2 KG", "3"], [1.5, 2, 3]),
+        (["$ 3.00", "$ -  ", "- €"], [3, 0, 0]),
+        (
+            [*(f"€{i}K" for i in range(12)), "€1.5M", "€900"],
+            [*range(0, 12_000, 1000), 1_500_000, 900],
+        ),
         (["1 year", "2 years"], [1, 2]),
         (["Rs. 5", "A$6", "7 zł"], [5, 6, 7]),
         (["1", "NA", "?", "", "#N/A", "NaN", "2"], [1, None, None, None, None, None, 2]),
@@ -77,6 +82,18 @@ def test_labels_that_hold_digits_or_months_stay_categories(read_cells, cells):
 
 def test_a_word_that_recurs_among_a_few_codes_makes_them_categories(read_cells):
     assert read_cells(["0", "1", "2", "3+"] * 10)[0] == "category"
+
+
+def test_words_that_do_not_recur_leave_a_few_codes_numbers(read_cells):
+    assert read_cells([*[1, 2, 3] * 12, "lost", "see note", "unknown", "unknown"])[0] == "number"
+
+
+def test_postcodes_are_categories(read_cells):
+    assert read_cells(["02134", "10001"] * 5, "Zip code")[1] == ["02134", "10001"] * 5
+
+
+def test_a_letter_that_was_taken_for_a_unit_is_named(read_cells):
+    assert "unit 'a'. If its cells are codes" in read_cells([f"{i}A" for i in range(5, 30)])[2]
 
 
 def test_none_is_a_category_and_case_and_padding_make_no_other(read_cells):
@@ -160,6 +177,9 @@ def test_dates_that_fit_both_orders_are_not_guessed_silently(read_cells):
         ("", range(40)),
         ("position", range(1, 41)),
         ("CustomerID", [7919 * i % 1000 for i in range(40)]),
+        ("customer_no", [7919 * i % 1000 for i in range(40)]),
+        ("PASSENGERID", range(892, 932)),
+        ("position", range(40, 0, -1)),
         ("code", [f"K{i}" for i in range(40)]),
         ("same", [3] * 40),
         ("fold", ["Train", "test"] * 20),
@@ -174,7 +194,11 @@ def test_a_column_that_is_no_feature_is_ignored_with_a_warning(uploader, name, c
 
 @pytest.mark.parametrize(
     ("name", "cells"),
-    [("year", range(1980, 2020)), ("paid", [7919 * i % 1000 for i in range(40)])],
+    [
+        ("year", range(1980, 2020)),
+        ("paid", [7919 * i % 1000 for i in range(40)]),
+        ("NO", [7919 * i % 31 for i in range(40)]),
+    ],
 )
 def test_distinct_whole_numbers_alone_are_no_identifier(uploader, name, cells):
     assert uploader.read({name: list(cells), "x": noise(40)}).ignored == {}

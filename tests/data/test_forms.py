@@ -3,6 +3,7 @@
 import bz2
 import csv
 import gzip
+import json
 import lzma
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
@@ -13,6 +14,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from justright.data.decoding import SAMPLE_BYTES
 from tests.data.files import as_parquet, workbook, zipped
 from tests.data.tables import as_csv, as_rows, customers, noise
 
@@ -146,6 +148,11 @@ TWINS = {
     "gzip": gzip.compress(TEXT.encode()),
     "zip": zipped({"a/t.csv": TEXT, "a/.DS_Store": "x", "__MACOSX/a/._t.csv": "x"}),
     "parquet": pl.DataFrame(CLEAN),
+    "json array": pl.DataFrame(CLEAN).write_json(),
+    "indented json": json.dumps(pl.DataFrame(CLEAN).to_dicts(), indent=2, default=str),
+    "overall": as_csv([*ROWS, ["Overall", "", 5, 6, ""], ["Average age", "", "", 45, ""]]),
+    "generated on": as_csv([*ROWS, ["Generated on", "2024-01-31"]]),
+    "units in brackets": as_csv([ROWS[0], ["", "", "[1000]", "[%]", ""], *ROWS[1:]]),
     "json lines": pl.DataFrame(CLEAN).write_ndjson(),
     "xlsx": workbook([["Customers"], *ROWS]),
     "mixed line ends": TEXT.replace("\n", "\r\n", 20),
@@ -223,6 +230,28 @@ def test_an_accent_far_into_the_file_decides_the_encoding(uploader):
     text = "x,place\n" + "1,plain\n" * 40_000 + "2,Zürich café\n"
 
     assert uploader.values(text.encode("cp1252"))["place"][-1] == "zürich café"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "cell"),
+    [
+        *(("cp1252", cell) for cell in ("£1200.50", "año", "Größe", "m²")),
+        *(("cp1250", "Łódź"), ("cp1251", "Москва"), ("cp932", "東京")),
+    ],
+)
+def test_one_accented_cell_among_numbers_shows_its_code_page(uploader, encoding, cell):
+    text = as_csv([["c", "x", "y"], [cell, 1, "no"], *([3, x, "yes"] for x in noise(40))])
+    table = uploader.read(text.encode(encoding))
+
+    assert table.cells["c"][0] == cell
+    assert any("set encoding" in each for each in table.warnings()) == (encoding != "cp1252")
+
+
+def test_a_first_accent_that_ends_a_block_is_read_whole(uploader):
+    text = "x,c\n" + "1,plain\n" * 8000 + "2,"
+    cell = "a" * (SAMPLE_BYTES - len(text) - 1) + "ü"
+
+    assert uploader.values(f"{text}{cell}\n3,b\n")["c"][-2] == cell
 
 
 def test_words_with_apostrophes_leave_two_columns(uploader):

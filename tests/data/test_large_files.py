@@ -71,11 +71,12 @@ FAR_CELL = (
         (gzip.compress(b"1" * 400_000), "characters in one line"),
         (zipped({"t.csv": "1,2\n" * 2_000_000}), "unpacked bytes.*JUSTRIGHT_MAX_UNPACKED_SIZE"),
         (pl.DataFrame({"a": ["x" * 10_000] * 1000}), "unpacked bytes"),
+        (pl.DataFrame({"a": ["x" * 10_000] * 1000}, {"a": pl.Categorical}), "unpacked bytes"),
         (workbook(FAR_CELL), "999,999 rows and 16,384 columns"),
         ("a," * 500 + "\n" + "1\n" * 9000, "nearly all of that is empty"),
         ("".join(f'{{"k{i}": 1}}\n' for i in range(900)), "nearly all of that is empty"),
     ],
-    ids=["rows", "line", "zip", "parquet", "far cell", "short rows", "keys"],
+    ids=["rows", "line", "zip", "parquet", "categorical", "far cell", "short rows", "keys"],
 )
 def test_a_small_file_that_would_fill_the_memory_is_refused(uploader, monkeypatch, content, cause):
     for unit, most in {

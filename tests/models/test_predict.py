@@ -95,7 +95,9 @@ def test_an_ambiguous_date_follows_training_or_an_option(bench, classifier):
 
     table = dated(shops(), "%m/%d/%Y").select(*ROW, "label")
     job = bench.train(bench.upload(table, target="label"))
-    assert ok(bench.predict_file(job, file("03/04/2021"))) == ok(bench.predict(job, ROW))
+    answer = ok(bench.predict_file(job, file("03/04/2021")))
+    assert answer["predictions"] == ok(bench.predict(job, ROW))["predictions"]
+    assert "read month first, as in training" in answer["warnings"][0]
     assert ok(bench.predict_file(job, file("25/03/2021"))) == ok(
         bench.predict_file(job, file("2021-03-25"))
     )
