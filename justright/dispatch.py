@@ -3,7 +3,7 @@
 import logging
 import sqlite3
 from collections.abc import Iterable
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from typing import Any
 
 from celery import Celery
@@ -46,9 +46,8 @@ class Dispatcher:
         )
         if self._embedded_file:
             # kombu makes its tables and the queue on first use, and fails if two processes race.
-            with FileLock(f"{self._embedded_file}.lock"), self.celery.connection_for_write() as new:
-                for queue in QUEUES.values():
-                    new.default_channel.queue_declare(queue)
+            with FileLock(f"{self._embedded_file}.lock"):
+                self._declare(*QUEUES.values())
 
     def wake(self, task_ids: Iterable[str], device: Device = "auto") -> None:
         """Call it after the commit. It never raises: the sweeper resends what gets lost."""
@@ -64,8 +63,15 @@ class Dispatcher:
 
     def ping(self) -> None:
         """Raise unless the broker answers."""
+        self._declare(_QUEUE)
+
+    def _declare(self, *queues: str) -> None:
         with self.celery.connection_for_write() as connection:
-            connection.default_channel.queue_declare(_QUEUE)
+            channel = connection.default_channel
+            # kombu leaves the embedded broker's session open, and its pool would run dry.
+            with channel.session if self._embedded_file else nullcontext():
+                for queue in queues:
+                    channel.queue_declare(queue)
 
     def prune(self) -> None:
         """Delete delivered messages, which the embedded broker would keep for ever."""

@@ -1,5 +1,6 @@
-"""The embedded broker, from several processes at once."""
+"""The embedded broker."""
 
+import gc
 import multiprocessing
 import sqlite3
 from contextlib import closing
@@ -28,3 +29,18 @@ def test_processes_that_start_together_on_a_new_home_lose_no_wake_up(tmp_path):
     for home in arguments[0]:
         with closing(sqlite3.connect(home / "broker.db")) as broker:
             assert broker.execute("SELECT count(*) FROM kombu_message").fetchone() == (PROCESSES,)
+
+
+def test_pings_and_wake_ups_keep_no_connection(tmp_path):
+    dispatcher = Dispatcher(settings_from({"JUSTRIGHT_HOME": str(tmp_path)}))
+    with dispatcher.celery.connection_for_write() as connection:
+        pool = connection.default_channel.session.bind.pool
+
+    gc.disable()  # which on an idle server may not run for hours
+    try:
+        for _ in range(3):
+            dispatcher.ping()
+            dispatcher.wake(["task"])
+        assert pool.checkedout() == 0
+    finally:
+        gc.enable()
