@@ -1,5 +1,7 @@
 """Turn uploads and samples into stored datasets, without holding up other requests."""
 
+import errno
+import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -25,6 +27,7 @@ T = TypeVar("T")
 
 _AT_ONCE = 2  # each holds a whole table in memory
 _NAME_LENGTH = 200
+_FULL_BELOW_BYTES = 2**20
 
 
 class DatasetIntake:
@@ -109,7 +112,13 @@ class DatasetIntake:
     @contextmanager
     def _scratch(self) -> Iterator[Path]:
         with TemporaryDirectory(dir=self._settings.folder("tmp")) as scratch:
-            yield Path(scratch)
+            try:
+                yield Path(scratch)
+            except Exception as error:
+                # Polars may report a full disk as a fault in the file that it writes.
+                if shutil.disk_usage(scratch).free < _FULL_BELOW_BYTES:
+                    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from error
+                raise
 
     async def _in_thread(self, work: Callable[[Path], T], limited: bool = True) -> T:
         def with_scratch() -> T:

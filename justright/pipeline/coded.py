@@ -47,6 +47,7 @@ def outputs_of(
     content: bytes, x: NDArray[Any], poll: Callable[[], None] = lambda: None
 ) -> NDArray[np.float32]:
     """(rows, outputs): logits, or standardized values. `x` has no ramps."""
+    poll()  # coding a large network takes a while each way
     return _outputs(decode(content), x, poll)
 
 

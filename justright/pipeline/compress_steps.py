@@ -181,6 +181,7 @@ class Compressor:
         return loss if scores.has_classes else (loss / self.data.target_scale) ** 2 / 2
 
     def encode(self, network: Network, coder: Coder = "range") -> bytes:
+        self.stages.poll()
         tensors = network.tensors
         if self.ramps:
             tensors = drop_unread_ramps(tensors | self.ramps.tensors())

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, select, update
+from sqlalchemy import Connection, case, delete, select, update
 
 from justright.curve import Point, RunOutcome, StopReason
 from justright.store import lifecycle, tasks
@@ -97,14 +97,12 @@ def _add_points(tx: Connection, job_id: str, points: Sequence[NewPoint]) -> None
         {"job_id": job_id, "run_id": new.run_id, "event": event, **_columns(new.point)}
         for event, new in enumerate(points, first_event)
     ]
-    tx.execute(insert_if_new(tx, point), rows)
+    # No executemany, which RETURNING avoids: it opens a pipeline, and Postgres would wait for
+    # ever, with the job locked, for a worker that froze in the middle of one.
+    tx.execute(insert_if_new(tx, point).returning(point.c.event), rows)
     latest = {new.run_id: new.point.epoch for new in points}
-    tx.execute(
-        update(run)
-        .where(run.c.id == bindparam("run_id"), run.c.epoch < bindparam("reached"))
-        .values(epoch=bindparam("reached")),
-        [{"run_id": run_id, "reached": epoch} for run_id, epoch in latest.items()],
-    )
+    reached = case(latest, value=run.c.id)
+    tx.execute(update(run).where(run.c.id.in_(latest), run.c.epoch < reached).values(epoch=reached))
 
 
 def _end_runs(tx: Connection, job_id: str, ends: Sequence[RunEnded]) -> None:

@@ -38,7 +38,8 @@ def add(
     for row, label in zip(rows, labels, strict=False):
         row.update(label=label, stage=stages + 1)
     if rows:
-        tx.execute(insert(run).values(job_id=job_id, task_id=task_id, state=state), rows)
+        new = insert(run).values(job_id=job_id, task_id=task_id, state=state)
+        tx.execute(new.returning(run.c.id), rows)  # in one statement, as points are
     return [str(row["id"]) for row in rows]
 
 

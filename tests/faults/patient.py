@@ -20,10 +20,6 @@ class Patient:
     def run(self):
         return self._server.job(self.id)["runs"][0]
 
-    @property
-    def attempts(self) -> int:
-        return max(row.attempt for row in self._cluster.tasks(self.id))
-
     def holder(self):
         return wait_until(lambda: self._cluster.holder(self.id), "a worker to take the job")
 
@@ -54,4 +50,3 @@ class Patient:
         limit = {"training": {"max_epochs": job["runs"][0]["epoch"]}}
         unbroken = server.wait_for_job(server.submit(job["dataset_id"], **SPEC | limit))
         assert traces(server, job) == traces(server, unbroken)
-        return job

@@ -8,6 +8,7 @@ import pytest
 from justright.client import Client
 from justright.views import PointEvent
 from tests.browser.reading import expect_page_to_match_the_api, wait_for_epoch_past
+from tests.support.cluster import signal_trainer
 from tests.support.waiting import wait_until
 
 NOTE_POINTS = """
@@ -37,7 +38,7 @@ def test_a_stream_sees_each_point_once_through_a_killed_worker_and_server(cluste
         try:
             patient.wait_for_checkpoints()
             patient.wait_for_more_epochs()  # which the next attempt will train again
-            patient.holder().children()[0].kill()
+            signal_trainer(patient.holder())
             server.restart()
             patient.wait_for_a_resume()
         finally:
@@ -53,13 +54,12 @@ def test_a_page_outlasts_a_kill_of_everything_and_a_damaged_checkpoint(cluster, 
     wait_for_epoch_past(page, 0)
     patient.wait_for_checkpoints(2)
 
-    cluster.kill_everything()
-    files = (cluster.home / "artifacts/jobs" / patient.id).glob("checkpoints/*/*")
-    *_, older, newest = sorted(files, key=lambda path: path.stat().st_mtime_ns)
-    newest.write_bytes(older.read_bytes())
-    cluster.start_everything()
+    with cluster.after_a_power_cut():
+        older, newest = cluster.checkpoints(patient.id)
+        newest.write_bytes(older.read_bytes())
 
     patient.wait_for_a_resume()
+    assert "skips a damaged checkpoint" in cluster.output()
     cluster.server.http.post(f"/jobs/{patient.id}/cancel")
     job = expect_page_to_match_the_api(page, cluster.server, patient.id)
     seen = page.evaluate("epochs")
@@ -79,8 +79,7 @@ def test_a_worker_frozen_past_its_lease_changes_nothing_once_thawed(cluster, pat
 def test_sigterm_hands_the_job_back_with_a_checkpoint_of_its_last_epoch(cluster, patient):
     patient.wait_for_more_epochs()
     victim, reached = patient.holder(), patient.run["epoch"]
-    assert victim.stop() == 0
-    victim.start()
+    signal_trainer(victim, signal.SIGTERM)
     patient.wait_for_a_resume()
     assert patient.run["resumed_from_epoch"] >= reached
     patient.end()

@@ -1,12 +1,13 @@
 """Real workers that run out of disk or memory, or hang."""
 
 import os
+from contextlib import ExitStack
 
 import psutil
 import pytest
 
 from tests.service.helpers import ENDLESS, problem_of
-from tests.support.cluster import Cluster, limited
+from tests.support.cluster import Cluster, limited, signal_trainer
 from tests.support.waiting import wait_until
 
 # A limit on the size of a file needs no mount. The database and the logs stay below this one.
@@ -52,8 +53,10 @@ def test_a_pack_that_does_not_fit_in_memory_is_split_until_it_does(cluster):
     server, processes = cluster.server, cluster.processes()
     study = {"kind": "study", "vary": {"dropout.rate": [0.1]}, "seeds": 4}
     deep = {"network": {"hidden": [256] * 32}, "training": {"max_epochs": 1}}
-    in_use = max(process.memory_info().vms for process in processes)
-    with limited(processes, psutil.RLIMIT_AS, in_use + 300 * 2**20):
+    with ExitStack() as limits:
+        for each in processes:
+            room = each.memory_info().vms + 300 * 2**20
+            limits.enter_context(limited([each], psutil.RLIMIT_AS, room))
         job_id = server.submit(server.sample("wine"), **study, **deep)
         wait_until(lambda: len(cluster.tasks(job_id)) > 2, "the pack to be split")
     job = server.wait_for_job(job_id)
@@ -72,7 +75,7 @@ def test_a_pack_that_kills_two_workers_in_a_row_is_split(cluster):
         if len(cluster.tasks(job_id)) > 2:
             return True
         if holder := cluster.holder(job_id):
-            holder.children()[0].kill()
+            signal_trainer(holder)
         return False
 
     def both_resumed():

@@ -1,17 +1,21 @@
 """What the server, the broker and the database's locks do when something stops."""
 
 import os
+import shutil
 import sqlite3
 from contextlib import closing
+from types import SimpleNamespace
 
 import httpx
+import psycopg
 import pytest
 from sqlalchemy.exc import DBAPIError
 
 from justright.dispatch import Dispatcher
+from justright.spec.runs import RunSpec
 from justright.store import sweeping, tasks
 from justright.store.artifacts import Artifacts
-from tests.service.helpers import parse_events, sqlite_only
+from tests.service.helpers import parse_events, problem_of, sqlite_only, toy_csv
 from tests.support.service import Server
 
 
@@ -60,6 +64,15 @@ def test_worker_frozen_inside_a_transaction_does_not_keep_its_job_locked(queue, 
     assert queue.job(job_id).state == "queued"
 
 
+@pytest.mark.parametrize("settings", ["postgres"], indirect=True)
+def test_worker_opens_no_pipeline_in_which_that_limit_would_not_hold(queue, monkeypatch):
+    lease = queue.claim(queue.submit(packs=[2]))
+    monkeypatch.delattr(psycopg.Cursor, "executemany")
+    queue.do(tasks.add_runs, lease, [RunSpec(), RunSpec()])
+    queue.record(lease, 1, 2)
+    assert [run.epoch for run in queue.job(lease.job_id).runs] == [2] * 4
+
+
 @sqlite_only
 def test_local_file_and_its_new_folders_reach_the_disk_before_a_write_returns(
     settings, monkeypatch
@@ -69,3 +82,14 @@ def test_local_file_and_its_new_folders_reach_the_disk_before_a_write_returns(
     Artifacts(settings).write("jobs/a/weights", b"whole")
     paths = ["jobs/a/weights", "jobs/a", "jobs", ""]
     assert flushed == [(settings.home / "artifacts" / path).stat().st_ino for path in paths]
+
+
+@sqlite_only
+def test_reader_that_breaks_on_a_full_disk_is_answered_with_that_cause(api, monkeypatch):
+    def misleading(*_):
+        raise ValueError("parquet: File out of specification")
+
+    monkeypatch.setattr("justright.data.building.build_dataset", misleading)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
+    answer = api.post("/datasets", files={"file": ("toy.csv", toy_csv())})
+    assert "disk is full" in problem_of(answer, 507)["detail"]

@@ -2,7 +2,7 @@
 
 import signal
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -88,34 +88,43 @@ class Cluster:
     def deliver_again(self, job_id: str) -> None:
         Dispatcher(settings_from(self.env)).wake([row.id for row in self.tasks(job_id)] * 2)
 
-    def kill_everything(self) -> None:
+    @contextmanager
+    def after_a_power_cut(self) -> Iterator[None]:
+        """Kill everything. In the block only the database and the broker are back."""
         for each in (*self.workers, self.server):
             each.kill()
         if self.setup == "services":
             self.redis.kill()
             self.postgres.crash()
-
-    def start_everything(self) -> None:
-        if self.setup == "services":
             self.postgres.start()
             self.redis.start()
+        yield
         for each in (*self.workers, self.server):
             each.start()
 
     @contextmanager
     def frozen(self, victim: Worker) -> Iterator[None]:
         """Pause a worker with its supervisor, as when their virtual machine is paused."""
-        processes = [victim.process, *victim.children()]
+        processes = [psutil.Process(victim.process.pid), *victim.children()]
         with self.engine.begin() as tx:
             # SQLite has one write lock, and nobody could take over from a worker that held it.
             tx.execute(update(worker).where(worker.c.id == "").values(pid=0))
             for process in processes:
                 process.send_signal(signal.SIGSTOP)
+            stopped = {psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE}
+            wait_until(lambda: {each.status() for each in processes} <= stopped, "them to stop")
         try:
             yield
         finally:
             for process in reversed(processes):
                 process.send_signal(signal.SIGCONT)
+
+
+def signal_trainer(victim: Worker, number: int = signal.SIGKILL) -> None:
+    """Spare its supervisor, which starts another."""
+    for child in victim.children():
+        with suppress(psutil.NoSuchProcess):
+            child.send_signal(number)
 
 
 @contextmanager
