@@ -1,7 +1,6 @@
 """The server's work with models. Every method blocks, so routes call them in threads."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from threading import Condition
@@ -21,6 +20,7 @@ from justright.serving.bundle import CERTIFICATE_FILE, COMPRESSED_FILE, write_zi
 from justright.settings import Settings
 from justright.store import datasets, models, reveals
 from justright.store.artifacts import Artifacts
+from justright.store.deleting import unless_deleted
 from justright.store.gathering import chosen_runs, open_runs
 from justright.store.sql import new_id
 
@@ -46,6 +46,7 @@ class ModelDesk:
         self._settings = settings
         self._engine = engine
         self._artifacts = artifacts
+        self._unless_deleted = partial(unless_deleted, engine, models.folder_of)
         # Long work waits here, and leaves the shared threads to short requests.
         self.long_work = CapacityLimiter(_LONG_TASKS_AT_ONCE)
         cache: LRUCache[object, Predictor] = LRUCache(CACHE_BYTES, _cached_bytes)
@@ -85,7 +86,8 @@ class ModelDesk:
         predictor = self.predictor(model_id)
         with self._engine.begin() as tx:
             folder = datasets.folder_of(tx, predictor.info.dataset_id)
-        score = score_on_test_rows(predictor, self._artifacts.local_folder(folder))
+        with self._unless_deleted(model_id):
+            score = score_on_test_rows(predictor, self._artifacts.local_folder(folder))
         with self._engine.begin() as tx:
             family = datasets.hold(tx, predictor.info.dataset_id).family
             return reveals.add(tx, family, predictor.info, score, caller)
@@ -98,9 +100,9 @@ class ModelDesk:
             folder = datasets.folder_of(tx, model.dataset_id)
         with self._unless_deleted(model_id):
             files = read_bundle(self._local_folder(model_id))
-        own = bound_in(files, f"Model {model_id}")
-        data = self._artifacts.local_folder(folder)
-        return verify(certificate or own, files, data, model)
+            own = bound_in(files, f"Model {model_id}")
+            data = self._artifacts.local_folder(folder)
+            return verify(certificate or own, files, data, model)
 
     def predict_upload(
         self, model_id: str, file: UploadFile, options: PredictFileOptions
@@ -130,15 +132,6 @@ class ModelDesk:
         raise Conflict(
             f"Model {model_id} has no {title}. 'justright {command}' makes a model with one."
         )
-
-    @contextmanager
-    def _unless_deleted(self, model_id: str) -> Iterator[None]:
-        """Any server may delete it, and what was cached or read in part then counts for nothing."""
-        try:
-            yield
-        finally:
-            with self._engine.begin() as tx:
-                models.folder_of(tx, model_id)
 
     def _load(self, model_id: str) -> "Predictor":
         from justright.serving.predictor import Predictor

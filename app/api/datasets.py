@@ -77,7 +77,8 @@ def get_profile(
 
     with shared.engine.begin() as tx:
         dataset, folder = datasets.get(tx, dataset_id), datasets.folder_of(tx, dataset_id)
-    sample = shared.artifacts.read(f"{folder}/{SAMPLE_FILE}")
+    with deleting.unless_deleted(shared.engine, datasets.folder_of, dataset_id):
+        sample = shared.artifacts.read(f"{folder}/{SAMPLE_FILE}")
     return read_profile(sample, dataset, search, offset, limit)
 
 
@@ -92,7 +93,8 @@ def get_thumbnails(dataset_id: str, shared: Shared) -> Response:
         dataset, folder = datasets.get(tx, dataset_id), datasets.folder_of(tx, dataset_id)
     if dataset.thumbnails is None:
         raise NotFound(f"{dataset.name} is a table, and only images have thumbnails.")
-    sheet = b"".join(shared.artifacts.read_chunks(f"{folder}/{THUMBNAILS_FILE}"))
+    with deleting.unless_deleted(shared.engine, datasets.folder_of, dataset_id):
+        sheet = shared.artifacts.read(f"{folder}/{THUMBNAILS_FILE}")
     return Response(sheet, media_type=_PNG)
 
 

@@ -1,14 +1,11 @@
 """Make, read, test and download models."""
 
-from collections.abc import Iterator
-from os import SEEK_END
-from typing import IO
-
 from anyio import to_thread
 from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
 from justright.app.api import predictions
+from justright.app.api.downloads import download
 from justright.app.auth import Calling
 from justright.app.dependencies import Database, Limit, Offset, Shared
 from justright.certificates import Certificate, Verification
@@ -81,15 +78,4 @@ def download_model(
     """
     desk = shared.desk
     file = desk.bundle(model_id) if format == "bundle" else desk.one_file(model_id, format)
-    headers = {
-        "Content-Length": str(file.seek(0, SEEK_END)),
-        "Content-Disposition": f'attachment; filename="{model_id}{SUFFIXES[format]}"',
-    }
-    return StreamingResponse(_chunks(file), 200, headers, _MEDIA_TYPES[format])
-
-
-def _chunks(file: IO[bytes]) -> Iterator[bytes]:
-    with file:
-        file.seek(0)
-        while chunk := file.read(2**20):
-            yield chunk
+    return download(file, f"{model_id}{SUFFIXES[format]}", _MEDIA_TYPES[format])

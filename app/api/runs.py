@@ -8,9 +8,10 @@ from fastapi.responses import StreamingResponse
 from pydantic import Field, create_model
 from pydantic_core import to_json
 
+from justright.app.api.downloads import download
 from justright.app.dependencies import Database, Shared
 from justright.curve import Point
-from justright.store import curves, runs
+from justright.store import curves, deleting, runs
 from justright.views import Run
 
 router = APIRouter(prefix="/runs", tags=["runs"])
@@ -50,8 +51,5 @@ def download_weights(run_id: str, shared: Shared) -> StreamingResponse:
     """The weights of the epoch that was kept, as a safetensors file."""
     with shared.engine.begin() as tx:
         path = runs.file_path(tx, run_id, _WEIGHTS)
-    headers = {
-        "Content-Length": str(shared.artifacts.size(path)),
-        "Content-Disposition": f'attachment; filename="{run_id}.safetensors"',
-    }
-    return StreamingResponse(shared.artifacts.read_chunks(path), 200, headers, _BINARY)
+    with deleting.unless_deleted(shared.engine, runs.get, run_id):
+        return download(shared.artifacts.open(path), f"{run_id}.safetensors", _BINARY)

@@ -16,7 +16,7 @@ from justright.models import ConformalCalibration, Confusion, Model
 from justright.serving.bundle import PREPROCESSING_FILE
 from justright.spec.compress import CompressJob
 from justright.spec.jobs import TrainJob
-from justright.store import datasets, jobs, models
+from justright.store import datasets, deleting, jobs, models
 
 router = APIRouter(include_in_schema=False)
 
@@ -51,7 +51,8 @@ def model_page(
         cloned = jobs.get(tx, like).spec if like else None
     fields = []
     if model.takes == "table":
-        fields = row_fields(shared.artifacts.read(f"{folder}/{PREPROCESSING_FILE}"))
+        with deleting.unless_deleted(shared.engine, models.folder_of, model_id):
+            fields = row_fields(shared.artifacts.read(f"{folder}/{PREPROCESSING_FILE}"))
     confusion = model.test.confusion if model.test else None
     context = {
         "model": model,

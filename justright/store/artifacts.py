@@ -2,10 +2,11 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
@@ -15,8 +16,6 @@ from justright.settings import Settings
 from justright.store.cache import FolderCache
 
 logger = logging.getLogger(__name__)
-
-_CHUNK_BYTES = 2**20
 
 
 class Artifacts:
@@ -41,13 +40,9 @@ class Artifacts:
     def read(self, path: str) -> bytes:
         return bytes(self._files.cat_file(self._locate(path)))
 
-    def size(self, path: str) -> int:
-        return int(self._files.size(self._locate(path)))
-
-    def read_chunks(self, path: str) -> Iterator[bytes]:
-        with self._files.open(self._locate(path)) as file:
-            while chunk := file.read(_CHUNK_BYTES):
-                yield chunk
+    def open(self, path: str) -> IO[bytes]:
+        file: IO[bytes] = self._files.open(self._locate(path))
+        return file
 
     def put_folder(self, source: Path, folder: str) -> None:
         """Copy a flat local folder into the store."""

@@ -3,7 +3,8 @@
 Each first holds the dataset, as does whatever starts to use one of them, so the two never cross.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 
 from sqlalchemy import Connection, Engine, delete, exists, select
 
@@ -26,6 +27,21 @@ def remove(engine: Engine, artifacts: Artifacts, rows: Rows, its_id: str) -> Non
         tidying.throw_away(tx, folders)
     for folder in folders:
         artifacts.discard(folder)
+
+
+@contextmanager
+def unless_deleted(
+    engine: Engine, find: Callable[[Connection, str], object], its_id: str
+) -> Iterator[None]:
+    """For reading files, which any server may delete meanwhile. `find` then raises NotFound.
+
+    What was cached, or read in part, counts for nothing in that case.
+    """
+    try:
+        yield
+    finally:
+        with engine.begin() as tx:
+            find(tx, its_id)
 
 
 def job_rows(tx: Connection, job_id: str) -> list[str]:

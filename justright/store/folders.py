@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Engine, Table, select
+from sqlalchemy.exc import DBAPIError
 
 from justright.store.artifacts import Artifacts
 from justright.store.sql import insert_if_new, new_id
@@ -20,8 +21,10 @@ def add_once(
         with engine.begin() as tx:
             tx.execute(insert_if_new(tx, table).values(**row, folder=folder))
             stored = tx.scalar(select(table.c.folder).where(table.c.id == row["id"]))
-    except BaseException:
-        artifacts.discard(folder)
+    except BaseException as error:
+        # The connection may have broken after the commit, and then the row names these files.
+        if not (isinstance(error, DBAPIError) and error.connection_invalidated):
+            artifacts.discard(folder)
         raise
     if stored != folder:
         artifacts.discard(folder)

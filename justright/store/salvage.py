@@ -4,7 +4,7 @@ from sqlalchemy import Engine
 
 from justright.errors import InvalidInput
 from justright.spec.jobs import StagedJob
-from justright.store import jobs, lifecycle, models, runs
+from justright.store import deleting, jobs, lifecycle, models, runs
 from justright.store.artifacts import Artifacts
 from justright.store.gathering import open_runs
 from justright.store.models import StoredModel
@@ -14,8 +14,11 @@ from justright.store.sql import new_id
 def cancel(engine: Engine, artifacts: Artifacts, job_id: str) -> None:
     """A worker that winds the job down makes its model. With none, the caller does."""
     with engine.begin() as tx:
-        has_ended = lifecycle.cancel(tx, job_id)
-    if has_ended and (model := best_so_far(engine, artifacts, job_id)):
+        if not lifecycle.cancel(tx, job_id):
+            return
+    with deleting.unless_deleted(engine, lifecycle.lock, job_id):
+        model = best_so_far(engine, artifacts, job_id)
+    if model:
         with engine.begin() as tx:
             if lifecycle.lock(tx, job_id).state == "cancelled":
                 lifecycle.give_model(tx, job_id, model)

@@ -119,6 +119,29 @@ def test_of_a_delete_and_a_simultaneous_use_exactly_one_wins(bench):
     assert stored_files(bench) == []
 
 
+@pytest.mark.parametrize(
+    ("method", "path", "reading"),
+    [
+        ("GET", "/runs/{runs[0][id]}/weights", "open"),
+        ("GET", "/datasets/{dataset_id}/profile", "read"),
+        ("POST", "/models/{model_id}/test", "local_folder"),
+    ],
+)
+def test_a_delete_just_before_files_are_read_gives_404(bench, monkeypatch, method, path, reading):
+    job, artifacts = bench.train(bench.shops("label")), bench.services.artifacts
+    ok(bench.predict(job, ROW))  # so that the model's own files have been read
+
+    def delete_then_read(name):
+        monkeypatch.undo()
+        delete(bench, f"/jobs/{job['id']}")
+        delete(bench, f"/datasets/{job['dataset_id']}")
+        return getattr(artifacts, reading)(name)
+
+    monkeypatch.setattr(artifacts, reading, delete_then_read)
+    problem_of(bench.api.request(method, path.format(**job)), 404)
+    assert bench.get("/jobs") == []
+
+
 def test_a_worker_that_was_given_up_on_leaves_nothing_of_a_deleted_job(bench, monkeypatch):
     job_id = bench.submit(bench.shops("label"))
     artifacts, before = bench.services.artifacts, stored_files(bench)

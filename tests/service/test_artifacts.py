@@ -1,8 +1,10 @@
 import pytest
+from sqlalchemy import event
+from sqlalchemy.exc import OperationalError
 
 from justright.errors import InvalidInput
 from justright.settings import Settings
-from justright.store import datasets
+from justright.store import datasets, folders, tables
 from justright.store.artifacts import Artifacts
 from tests.service.helpers import DATASET, at_once
 
@@ -28,8 +30,8 @@ def contents(folder):
 def test_file_comes_back_as_it_was_written(artifacts):
     content = bytes(range(256)) * 10_000
     artifacts.write("jobs/a/weights", content)
-    assert b"".join(artifacts.read_chunks("jobs/a/weights")) == content
-    assert artifacts.size("jobs/a/weights") == len(content)
+    with artifacts.open("jobs/a/weights") as file:
+        assert file.read() == artifacts.read("jobs/a/weights") == content
 
 
 def test_workers_that_fetch_a_folder_together_each_see_it_whole(artifacts, source):
@@ -59,6 +61,20 @@ def test_upload_that_breaks_halfway_leaves_nothing(db, settings, source):
     with db.begin() as tx:
         assert datasets.list_recent(tx) == []
     assert list(settings.home.glob("artifacts/datasets/*")) == []
+
+
+def test_files_stay_if_the_answer_to_their_rows_commit_is_lost(db, settings, source):
+    def commit_and_break(connection):
+        connection.connection.commit()
+        raise OperationalError("COMMIT", None, OSError(), connection_invalidated=True)
+
+    row = {"id": "a", "name": "a.csv", "bytes": 4}
+    event.listen(db, "commit", commit_and_break, once=True)
+    with pytest.raises(OperationalError):
+        folders.add_once(db, Artifacts(settings), tables.upload, row, source)
+    with db.begin() as tx:
+        folder = tx.execute(tables.upload.select()).one().folder
+    assert contents(Artifacts(settings).local_folder(folder)) == contents(source)
 
 
 def test_unknown_kind_of_store_names_the_setting(tmp_path):

@@ -52,7 +52,7 @@ def test_one_delivery_stores_every_point_and_finishes_the_job(queue, train, runn
     assert job.state == "succeeded"
     assert queue.curve(job.id)["epoch"] == list(range(1, 3001))
     path = queue.do(runs.file_path, job.runs[0].id, "weights")
-    assert b"".join(runner.artifacts.read_chunks(path)) == b"kept"
+    assert runner.artifacts.read(path) == b"kept"
 
 
 def test_job_that_cannot_succeed_fails_without_a_retry(queue, train):
