@@ -19,7 +19,7 @@ from justright.data.samples import save_sample
 from justright.settings import Settings
 from justright.spec.datasets import DatasetOptions
 from justright.spec.reading import ReadOptions
-from justright.store import datasets, uploads
+from justright.store import datasets, deleting, uploads
 from justright.store.artifacts import Artifacts
 from justright.views import Dataset, Upload
 
@@ -106,7 +106,8 @@ class DatasetIntake:
             first = datasets.first_of_family(tx, info, upload_id)
         if first is None:
             return []
-        earlier = self._artifacts.read(f"{first.folder}/{ROW_SPLITS_FILE}")
+        with deleting.unless_deleted(self._engine, datasets.folder_of, first.id):
+            earlier = self._artifacts.read(f"{first.folder}/{ROW_SPLITS_FILE}")
         return unsealing_warnings(first.id, earlier, (folder / ROW_SPLITS_FILE).read_bytes())
 
     @contextmanager

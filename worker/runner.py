@@ -90,7 +90,7 @@ class Runner:
             elif isinstance(error, OutOfMemory) and splitting.split(tx, lease):
                 logger.warning("Job %s ran out of memory, so its pack is split", lease.job_id)
             elif isinstance(error, JustrightError):
-                tasks.fail(tx, lease, str(error))
+                tasks.fail(tx, lease, hide_secrets(str(error), self.settings))
             elif is_disk_full(error):
                 logger.error("Job %s found the disk full: %s", lease.job_id, error)
                 # The whole job, since one that succeeds without some runs cannot be resumed.

@@ -63,6 +63,13 @@ def test_job_that_cannot_succeed_fails_without_a_retry(queue, train):
     assert (job.state, job.error) == ("failed", "Too few rows.")
 
 
+def test_cause_that_quotes_a_library_holds_no_secret(queue, train):
+    def refused(cancelled):
+        raise JobFailed("No backbone: http://ada:hunter22@proxy refused.")
+
+    assert train(queue.submit(), refused).error == "No backbone: http://ada:***@proxy refused."
+
+
 def test_crash_is_retried_and_then_fails_with_the_cause(queue, train):
     def crashing(cancelled):
         yield EpochDone(0, a_point(1))
