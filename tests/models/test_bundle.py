@@ -143,7 +143,8 @@ def test_the_manual_is_enough_to_encode_a_row(bench, classifier):
 
 def test_the_bundle_holds_the_documented_files_and_the_runs_weights(bench, classifier):
     bundle = opened(bench, classifier)
-    assert set(bundle.namelist()) == set(re.findall(r"^\| `(\w+\.\w+)` \|", MANUAL, re.M))
+    documented = set(re.findall(r"^\| `(\w+\.\w+)` \|", MANUAL, re.M))
+    assert set(bundle.namelist()) == documented - {"model.jrz"}  # a compressed model's alone
     kept = safetensors.numpy.load(bundle.read("weights.safetensors"))
     own = bench.api.get(f"/runs/{classifier['runs'][0]['id']}/weights").content
     np.testing.assert_equal(
