@@ -15,7 +15,7 @@ _ROUGH, _FINE = 1 / 4, 1 / 128
 _BIAS_STEP = 1 / 8
 # The entropy penalty on a whole file is this share of its loss.
 _PENALTY = 0.3
-_MOST_ROUNDS = 6
+_MOST_ROUNDS = 12
 _SIZE_AFTER_PENALTY = 0.75  # as a share of the size after plain rounding
 _CLOSE_ENOUGH = 0.96  # of the size that was asked for
 
@@ -28,6 +28,22 @@ class Search:
 
     def within_allowance(self, starts: list[Network], allowance: Allowance) -> None:
         """Prune the last of `starts` until the scores give way, then quantize the last good one."""
+        ladder, scores = self._pruned_until_missed(starts, allowance), self.compressor.scores_of
+        promising = [
+            each
+            for each, smaller in zip(ladder, [*ladder[1:], None], strict=True)
+            if allowance.admits(scores(each)) or (smaller and allowance.is_near(scores(smaller)))
+        ] or starts
+        self._follow_han(promising[-1])
+        # The smallest may have had no score to spare for the grid.
+        for pruned in promising[::-1][:2]:
+            files = self._penalized_until_missed(pruned, allowance)
+            if any(allowance.admits(file.scores) for file in files):
+                return
+        admitted = [each for each in ladder if allowance.admits(scores(each))]
+        self._rounded((admitted or ladder)[-1], _FINE)
+
+    def _pruned_until_missed(self, starts: list[Network], allowance: Allowance) -> list[Network]:
         ladder, scores = [*starts], self.compressor.scores_of
         while ladder[-1].weights > _FEWEST_WEIGHTS:
             has_room = allowance.has_room_after(scores(ladder[-1]))
@@ -38,18 +54,13 @@ class Search:
             misses = [not allowance.is_near(scores(each)) for each in ladder[-2:]]
             if all(misses) or allowance.is_far_from(scores(ladder[-1])):
                 break
-        promising = [
-            each
-            for each, smaller in zip(ladder, [*ladder[1:], None], strict=True)
-            if allowance.admits(scores(each)) or (smaller and allowance.is_near(scores(smaller)))
-        ]
-        pruned = (promising or starts)[-1]
-        self._follow_han(pruned)
+        return ladder
 
-        first_penalized = len(self.files)
+    def _penalized_until_missed(self, pruned: Network, allowance: Allowance) -> list[File]:
         network, keep, coarseness, misses_left = pruned, pruned.weights, _COARSENESS, 2
-        for _ in range(2 * _MOST_ROUNDS):
-            file = self._penalized(network, keep, coarseness)
+        files: list[File] = []
+        while not files or (keep and len(files) < _MOST_ROUNDS):
+            files.append(file := self._penalized(network, keep, coarseness))
             if allowance.is_near(file.scores):
                 network, keep = file.network, int(file.network.weights * _GENTLE)
             elif not (misses_left := misses_left - 1):
@@ -60,11 +71,7 @@ class Search:
                 keep = (keep + network.weights) // 2
             else:
                 break
-            if not keep:
-                break
-        if not any(allowance.admits(file.scores) for file in self.files[first_penalized:]):
-            admitted = [each for each in ladder if allowance.admits(scores(each))]
-            self._rounded((admitted or ladder)[-1], _FINE)
+        return files
 
     def within_size(self, start: Network, most_bytes: int) -> None:
         """Prune until the entropy penalty can do the rest, then close in on the size."""
@@ -80,14 +87,14 @@ class Search:
         self._follow_han(pruned)
 
         network, keep = pruned, pruned.weights
-        for round_ in range(2 * _MOST_ROUNDS):
+        for round_ in range(_MOST_ROUNDS):
             file = self._penalized(network, keep, _COARSENESS)
             share = most_bytes / file.size
             if share < 1 and keep > 1:
                 network = file.network
                 # Fewer weights cost more each, and every miss aims lower.
                 keep = int(network.weights * share**1.15 * 0.995 ** (1 + round_**2))
-            elif share * _CLOSE_ENOUGH > 1 and keep < network.weights and round_ < _MOST_ROUNDS:
+            elif share * _CLOSE_ENOUGH > 1 and keep < network.weights and round_ < _MOST_ROUNDS / 2:
                 keep = min(int(keep * share * 0.99), network.weights)
             else:
                 break
