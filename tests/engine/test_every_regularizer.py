@@ -7,15 +7,13 @@ import torch
 
 from justright.engine.regularizers.registry import REGULARIZERS
 from justright.spec.regularizers import RegularizerSpec
-from tests.engine.helpers import fit, images, spec, train
+from tests.engine.helpers import DEVICES, fit, images, spec, train
 
 KINDS = get_args(get_args(RegularizerSpec)[0])
 DATA = images()
 
 every_kind = pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind().type)
-every_device = pytest.mark.parametrize(
-    "device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
-)
+every_device = pytest.mark.parametrize("device", DEVICES)
 every_optimizer = pytest.mark.parametrize(
     "options",
     [{}, {"optimizer": "sgd", "momentum": 0.9, "learning_rate": 0.05}],

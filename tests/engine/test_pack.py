@@ -6,7 +6,8 @@ import torch
 
 from justright.engine.device import has_bf16
 from justright.engine.trainer import Trainer
-from tests.engine.helpers import DEVICES, (
+from tests.engine.helpers import (
+    DEVICES,
     PlainMlp,
     adam,
     assert_same_weights,

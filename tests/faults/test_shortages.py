@@ -64,7 +64,6 @@ def test_a_pack_that_does_not_fit_in_memory_is_split_until_it_does(cluster):
     assert "ran out of memory" in cluster.output()
 
 
-@pytest.mark.parametrize("cluster", ["services"], indirect=True)
 def test_a_pack_that_kills_two_workers_in_a_row_is_split(cluster):
     server = cluster.server
     study = {"kind": "study", "vary": {"dropout.rate": [0.1]}, "seeds": 1}
@@ -89,9 +88,10 @@ def test_a_pack_that_kills_two_workers_in_a_row_is_split(cluster):
         assert epochs == list(range(1, run["epoch"] + 1))
 
 
-def test_a_hung_worker_is_replaced_and_its_job_fails_with_the_cause(tmp_path):
+@pytest.mark.parametrize("setup", ["embedded", "services"])
+def test_a_hung_worker_is_replaced_and_its_job_fails_with_the_cause(tmp_path, setup):
     impatient = {"JUSTRIGHT_STALL_SECONDS": "3", "JUSTRIGHT_MAX_ATTEMPTS": "1"}
-    with Cluster(tmp_path, "embedded", 1, impatient) as cluster:
+    with Cluster(tmp_path, setup, 1, impatient) as cluster:
         server, dataset_id = cluster.server, cluster.server.sample()
         # Opening a pipe that nobody writes to never returns, like a read from a dead disk.
         [folder] = (tmp_path / "artifacts/datasets").iterdir()

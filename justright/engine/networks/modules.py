@@ -85,9 +85,7 @@ class ModuleNetwork(Network):
         with torch.no_grad():
             return torch.stack(
                 [
-                    functional_call(
-                        self.module, self._tensors(parameters, member), (x, keep_all)
-                    ).T
+                    functional_call(self.module, self._tensors(parameters, member), (x, keep_all)).T
                     for member in range(len(parameters.weights))
                 ]
             )
