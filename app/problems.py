@@ -62,6 +62,7 @@ def handle_errors(app: FastAPI) -> None:
     app.exception_handler(HTTPException)(http_error)
     app.exception_handler(database.OperationalError)(database_unavailable)
     app.exception_handler(database.TimeoutError)(database_unavailable)
+    app.exception_handler(OSError)(_system_error)
     app.exception_handler(Exception)(_unexpected)
 
 
@@ -104,6 +105,13 @@ def _methods_at(request: Request) -> str:
     same = [route for route in here if route.path == here[0].path]
     methods = {method for route in same for method in route.methods or ()}
     return ", ".join(sorted(methods | {"HEAD"} if "GET" in methods else methods))
+
+
+async def _system_error(request: Request, error: OSError) -> Response:
+    """A full disk is no fault of the code, so it needs no traceback in the log."""
+    if is_disk_full(error):
+        return _disk_full(request)
+    raise error
 
 
 async def _unexpected(request: Request, error: Exception) -> Response:

@@ -27,7 +27,7 @@ def test_each_decision_can_be_changed_and_the_file_is_sent_once(page, site):
     page.on(
         "request", lambda r: "multipart" in r.headers.get("content-type", "") and sent.append(r)
     )
-    table = {"patient": [row // 4 for row in range(120)], HOSTILE: X, "zip": [7, 8, 9] * 40, "y": Y}
+    table = {"patient": [row // 4 for row in range(120)], HOSTILE: X, "lot": [7, 8, 9] * 40, "y": Y}
     pick_file(page, "visits.csv", as_csv(as_rows(table)))
     page.get_by_label("Target").select_option("y")
     first = site.http.get(f"/datasets/{make_dataset(page)}/profile").json()
@@ -37,7 +37,7 @@ def test_each_decision_can_be_changed_and_the_file_is_sent_once(page, site):
     expect(page.get_by_role("img", name="A histogram from 7 to 9").locator("span")).to_have_count(3)
 
     assert after(page, site, "Split by this group")["split_by"] == "group"
-    page.get_by_label("Kind of zip").select_option("category")
+    page.get_by_label("Kind of lot").select_option("category")
     assert after(page, site, "with these kinds")["columns"][2]["kind"] == "category"
 
     page.get_by_role("link", name="change").click()

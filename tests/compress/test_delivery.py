@@ -25,8 +25,8 @@ from justright.store.sql import new_id
 from tests.compress.models import examples
 from tests.engine.test_image_networks import save_backbone
 from tests.models.conftest import bench as bench
+from tests.models.conftest import run as run
 from tests.models.helpers import QUICK, ROW, numbers, pictures, zipped
-from tests.models.test_commands import run as run
 
 DROPOUT = [{"type": "dropout", "rate": 0.2}]
 PICTURES = pictures(side=12, rows=30)

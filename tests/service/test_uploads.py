@@ -93,7 +93,11 @@ def test_datasets_of_one_file_and_target_count_their_reveals_together(api, db, f
         row = {"id": name, "dataset_id": dataset["id"]}
         with db.begin() as tx:
             tx.execute(model.insert().values(**row, summary={}, info={}, folder=""))
-            counts.append(reveals.add(tx, ModelSummary.model_construct(**row), score, "me").reveals)
+            family, scored = (
+                datasets.hold(tx, dataset["id"]).family,
+                ModelSummary.model_construct(**row),
+            )
+            counts.append(reveals.add(tx, family, scored, score, "me").reveals)
 
     assert counts == [1, 2, 1]
     listed = api.get(f"/datasets/{first['id']}").json()["reveals"]
