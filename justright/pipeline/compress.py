@@ -45,34 +45,37 @@ def compress(
         _check_reachable(compressor, original, spec.max_bytes)
     compressor, distilled = _distil(compressor, original, teacher, spec)
 
-    allowance = Allowance.beside(teacher.scores, spec.allowed_loss)
-    starts, search = [original, distilled], Search(compressor)
-    reachable = allowance.or_beside([compressor.scores_of(each) for each in starts])
-
-    def is_fit(file: File) -> bool:
-        return file.size <= spec.max_bytes if spec.max_bytes else allowance.admits(file.scores)
-
-    def rank(file: File) -> tuple[float, ...]:
-        if spec.max_bytes:
-            return not is_fit(file), file.scores.loss.value
-        return not is_fit(file), not reachable.admits(file.scores), file.size
-
+    search, allowance = Search(compressor), None
     try:
         if spec.max_bytes:
             search.within_size(distilled, spec.max_bytes)
         else:
+            allowance = Allowance.beside(teacher.scores, spec.allowed_loss)
+            starts = [original, distilled]
+            reachable = allowance.or_beside([compressor.scores_of(each) for each in starts])
             search.within_allowance(starts, reachable)
-        chosen = min(search.files, key=rank)
+        chosen = _meeting_the_goal(search, spec, allowance) or min(
+            search.files, key=lambda file: (not reachable.admits(file.scores), file.size)
+        )
         model, file = _deliver(chosen, source, teacher, stages, with_bound=True)
     except Cancelled:
-        if not (fit := list(filter(is_fit, search.files))):
+        if (so_far := _meeting_the_goal(search, spec, allowance)) is None:
             raise
         unstoppable = replace(stages, cancelled=lambda: False)
-        model, _ = _deliver(min(fit, key=rank), source, teacher, unstoppable, with_bound=False)
+        model, _ = _deliver(so_far, source, teacher, unstoppable, with_bound=False)
         raise CancelledWithModel(model) from None
-    return report(
-        file, source, teacher, search, chosen, None if spec.max_bytes else allowance
-    ), model
+    return report(file, source, teacher, search, chosen, allowance), model
+
+
+def _meeting_the_goal(
+    search: Search, spec: CompressJob, allowance: Allowance | None
+) -> File | None:
+    """The smallest file that scores well enough, or the best one that is small enough."""
+    if allowance:
+        admitted = [file for file in search.files if allowance.admits(file.scores)]
+        return min(admitted, key=lambda file: file.size, default=None)
+    fitting = [file for file in search.files if file.size <= (spec.max_bytes or 0)]
+    return min(fitting, key=lambda file: file.scores.loss.value, default=None)
 
 
 def _deliver(
