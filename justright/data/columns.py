@@ -7,7 +7,14 @@ import polars as pl
 
 from justright.data.categories import fit_rules
 from justright.data.dates import LOOKS_LIKE_DATE, likely_orders, parse_dates
-from justright.data.numbers import are_whole, decimal_mark_shown, finite, parse_numbers, shared_unit
+from justright.data.numbers import (
+    are_whole,
+    currency_signs,
+    decimal_mark_shown,
+    finite,
+    parse_numbers,
+    shared_unit,
+)
 from justright.data.splitting import Mask
 from justright.data.text import GAP_WORDS, USUAL_RULES, CategoryRules, coded_keys, spellings
 from justright.data.wording import counted, listed, quoted
@@ -112,6 +119,11 @@ def _as_numbers(name: str, cells: pl.Series, habits: Habits, is_forced: bool) ->
     if not (is_forced or _are_numbers(sample, shown or ".", unit)):
         return None
     column = _numbers(name, cells, shown or ".", unit)
+    if len(signs := currency_signs(sample)) > 1:
+        column.warnings.append(
+            f"Column {quoted(name)} mixes the currencies {listed(signs)}, and its amounts were "
+            "read as they stand. Convert them to one currency, or ignore the column."
+        )
     if len(unit) == 1 and not is_forced:
         column.warnings.append(
             f"Column {quoted(name)} was read as numbers with the unit {quoted(unit)}. "

@@ -94,6 +94,12 @@ def shared_unit(cells: pl.Series) -> str:
     return unit if (units == unit).sum() >= 0.95 * len(units) else ""
 
 
+def currency_signs(cells: pl.Series) -> list[str]:
+    """Of the amounts that are not zero, which is the same in any currency."""
+    amounts = cells.filter(cells.str.contains("[1-9]"))
+    return sorted(amounts.str.extract(r"(\p{Sc})").drop_nulls().unique())
+
+
 def missing_codes(words: Collection[str]) -> list[float]:
     given = pl.Series(list(words), dtype=pl.String).str.replace(",", ".")
     return given.cast(pl.Float64, strict=False).drop_nulls().to_list()

@@ -92,6 +92,11 @@ def test_postcodes_are_categories(read_cells):
     assert read_cells(["02134", "10001"] * 5, "Zip code")[1] == ["02134", "10001"] * 5
 
 
+def test_amounts_in_several_currencies_are_named(read_cells):
+    assert "mixes the currencies" in read_cells([f"{'$€'[i % 2]}{i}.50" for i in range(30)])[2]
+    assert "currencies" not in read_cells([f"${i}.50" for i in range(30)])[2]
+
+
 def test_a_letter_that_was_taken_for_a_unit_is_named(read_cells):
     assert "unit 'a'. If its cells are codes" in read_cells([f"{i}A" for i in range(5, 30)])[2]
 
