@@ -22,30 +22,25 @@ def choose_rows(data: TrainingData, choice: RowChoice) -> tuple[TrainingData, In
     The pool is the train rows followed by the validation rows. No seed of a run has a say, so
     that all runs of a job are scored on the same rows.
     """
-    train, validation = data.train, data.validation
-    held_out = np.arange(len(validation.y)) + len(train.y)
+    held_out = np.arange(len(data.validation.y)) + len(data.train.y)
     if choice.folds > 1:
-        pool = _pool(data)
-        in_fold = _folds(pool, data.units, choice.folds) == choice.fold
-        held_out = np.flatnonzero(in_fold)
-        train, validation = _take(pool, ~in_fold), _take(pool, in_fold)
+        y = np.concatenate([data.train.y, data.validation.y])
+        held_out = np.flatnonzero(_folds(y, data.units, choice.folds) == choice.fold)
+        data = with_held_out(data, held_out)
+    train = data.train
     if choice.share < 1:
         # One order for every share, so that a larger one contains the smaller ones.
         order = np.random.default_rng(0).permutation(len(train.y))
         train = _take(train, np.sort(order[: max(1, round(choice.share * len(order)))]))
-    return replace(data, train=train, validation=validation), held_out
+    return replace(data, train=train), held_out
 
 
 def with_held_out(data: TrainingData, held_out: Indices) -> TrainingData:
     """Validate on these rows of the pool, and train on all the others."""
-    pool = _pool(data)
+    train, validation = data.train, data.validation
+    pool = Rows(np.concatenate([train.x, validation.x]), np.concatenate([train.y, validation.y]))
     is_held_out = np.isin(np.arange(len(pool.y)), held_out)
     return replace(data, train=_take(pool, ~is_held_out), validation=_take(pool, is_held_out))
-
-
-def _pool(data: TrainingData) -> Rows:
-    train, validation = data.train, data.validation
-    return Rows(np.concatenate([train.x, validation.x]), np.concatenate([train.y, validation.y]))
 
 
 def safe_folds(info: DatasetInfo, data: TrainingData) -> int:
@@ -87,13 +82,13 @@ def _take(rows: Rows, which: NDArray[Any]) -> Rows:
     return Rows(rows.x[which], rows.y[which])
 
 
-def _folds(pool: Rows, units: Indices | None, folds: int) -> Indices:
+def _folds(y: NDArray[Any], units: Indices | None, folds: int) -> Indices:
     """Each row's fold. Folds are stratified by the target, and the rows of a unit share one."""
-    count = len(pool.y)
+    count = len(y)
     units = np.arange(count) if units is None else units
     first = np.unique(units, return_index=True)[1]
     luck = np.random.default_rng(0).random(len(first))
-    dealt = np.lexsort((luck, pool.y.reshape(count, -1)[first, 0]))
+    dealt = np.lexsort((luck, y.reshape(count, -1)[first, 0]))
     fold = np.empty(len(first), dtype=np.int64)
     fold[dealt] = np.arange(len(first)) % folds
     return fold.take(units)

@@ -109,9 +109,8 @@ def _price_of_a_nat(units: int, error: float, kl: float) -> float:
 
 def _as_weights(run: FinishedRun, prior: Prior, prior_tensors: Tensors) -> Noisy:
     """σ moves to the grid. The means stay where they are, and the noise follows σ."""
-    shift, spread, log_sigma = (
-        run.tensors()[name] * GAIN for name in ("shift", "spread", "log_sigma")
-    )
+    stored = run.tensors()
+    shift, spread, log_sigma = (stored[name] * GAIN for name in ("shift", "spread", "log_sigma"))
     trained = np.exp(log_sigma).clip(*prior.limits).tolist()
     sigmas = [gaussian.nearest_sigma(each) for each in trained]
     before, after = (gaussian.sigma_of_each(list(prior.shapes), each) for each in (trained, sigmas))

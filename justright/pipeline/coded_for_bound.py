@@ -6,7 +6,7 @@ from justright.analysis.bounds import kl_bound
 from justright.data.arrays import TrainingData
 from justright.data.loading import AnyPreprocessing
 from justright.engine.procedure import Procedure
-from justright.pipeline.compress_steps import Compressor, File, Network, retraining
+from justright.pipeline.compress_steps import FEWEST_WEIGHTS, Compressor, File, Network, retraining
 from justright.pipeline.finishing import FinishedRun
 from justright.pipeline.stages import Stages
 from justright.spec.runs import RunSpec
@@ -14,7 +14,6 @@ from justright.spec.runs import RunSpec
 _RATE = 0.01  # the networks that get a useful bound are tiny
 _MOST_STEPS = 3000
 _PRUNED_SHARE, _PENALIZED_SHARE = 0.6, 0.85  # of the weights, that a stage keeps
-_FEWEST_WEIGHTS = 4
 _COARSENESS, _BIAS_STEP = 0.7, 0.5
 # About what a weight takes in the end. It steers the pruning until there are files to measure.
 _BITS_PER_WEIGHT = 5.5
@@ -44,14 +43,14 @@ def train_for_bit_count(
 
     [dense] = stages.train({"Train": run}, data, Procedure(stops_early=False))
     ladder = [Network.of(dense, "Train")]
-    while ladder[-1].weights > _FEWEST_WEIGHTS and min(ladder, key=foreseen) in ladder[-2:]:
+    while ladder[-1].weights > FEWEST_WEIGHTS and min(ladder, key=foreseen) in ladder[-2:]:
         ladder.append(compressor.prune(ladder[-1], int(ladder[-1].weights * _PRUNED_SHARE)))
 
     # Start above the best, since a coarse grid wants more weights than exact values do.
     network = ladder[max(ladder.index(min(ladder, key=foreseen)) - 1, 0)]
     files: list[File] = []
     while not files or (
-        network.weights > _FEWEST_WEIGHTS and min(files, key=measured) in files[-2:]
+        network.weights > FEWEST_WEIGHTS and min(files, key=measured) in files[-2:]
     ):
         keep = max(int(network.weights * _PENALIZED_SHARE), 1)
         network = compressor.penalize_entropy(network, keep, _COARSENESS, _PENALTY * log(2) / units)

@@ -4,11 +4,16 @@ from dataclasses import dataclass, field
 
 from justright.compress.goals import Allowance
 from justright.errors import JobFailed
-from justright.pipeline.compress_steps import SHARED_VALUES, Compressor, File, Network
+from justright.pipeline.compress_steps import (
+    FEWEST_WEIGHTS,
+    SHARED_VALUES,
+    Compressor,
+    File,
+    Network,
+)
 
 # Shares of the weights that a stage keeps.
 _BOLD, _CAREFUL, _GENTLE = 0.5, 0.7, 0.85
-_FEWEST_WEIGHTS = 4
 _COARSENESS = 0.5
 # Steps of rounding without retraining, as shares of a tensor's typical value.
 _ROUGH, _FINE = 1 / 4, 1 / 128
@@ -45,7 +50,7 @@ class Search:
 
     def _pruned_until_missed(self, starts: list[Network], allowance: Allowance) -> list[Network]:
         ladder, scores = [*starts], self.compressor.scores_of
-        while ladder[-1].weights > _FEWEST_WEIGHTS:
+        while ladder[-1].weights > FEWEST_WEIGHTS:
             has_room = allowance.has_room_after(scores(ladder[-1]))
             share = _BOLD if has_room or len(ladder) == len(starts) else _CAREFUL
             ladder.append(self.compressor.prune(ladder[-1], int(ladder[-1].weights * share)))
@@ -77,7 +82,7 @@ class Search:
         """Prune until the entropy penalty can do the rest, then close in on the size."""
         pruned, file = start, self._rounded(start, _ROUGH)
         while (share := most_bytes / (file.size * _SIZE_AFTER_PENALTY)) < _GENTLE:
-            if pruned.weights <= _FEWEST_WEIGHTS:
+            if pruned.weights <= FEWEST_WEIGHTS:
                 break
             least = _BOLD if share < _BOLD**3 else _CAREFUL
             pruned = self.compressor.prune(

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from math import ceil
 from typing import Any
 
@@ -35,6 +35,7 @@ from justright.spec.runs import RunSpec, Training
 
 SHARED_VALUES = 32
 BATCH_SIZE = 128
+FEWEST_WEIGHTS = 4  # where any search stops pruning
 _LINEAR_RATE = 0.01
 _DECAY = 0.03
 _POINTS_PER_STAGE = 6
@@ -123,6 +124,12 @@ class Compressor:
     ramps: Ramps | None = None
     teaching: Rows | None = None
 
+    @cached_property
+    def _with_ramps(self) -> tuple[TrainingData, Rows | None]:
+        if not self.ramps:
+            return self.data, self.teaching
+        return self.ramps.extend(self.data), self.teaching and self.ramps.added_to(self.teaching)
+
     def retrain(
         self,
         label: str,
@@ -131,9 +138,7 @@ class Compressor:
         length: float = 1,
         rate_factor: float = 1,
     ) -> Network:
-        data, teaching = self.data, self.teaching
-        if self.ramps:
-            data, teaching = self.ramps.extend(data), teaching and self.ramps.added_to(teaching)
+        data, teaching = self._with_ramps
         training = self.recipe.training
         batches = ceil(len((teaching or data.train).y) / training.batch_size)
         epochs = max(1, round(self.steps * length / batches))
